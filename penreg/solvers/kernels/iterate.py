@@ -27,6 +27,7 @@ class Accuracy(NamedTuple):
         return max(tolerance * self.unit[s, j], noise * self.grain[s, j], 1e-300)
 
 
+@struct
 class Targets(NamedTuple):
     """Some points of the path, to solve in turn."""
 
