@@ -10,15 +10,33 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from penreg.compiled import fortran, struct
+from penreg.compiled import fortran, inner, struct
 from penreg.solvers.kernels.iterate import FULL, SOLVED, UNFINISHED
+from penreg.solvers.kernels.lanes import LANES, aligned, load, store
 
 dpotrf = fortran("lapack", "dpotrf")
-dsyrk, dtrsm, dtrsv = (fortran("blas", name) for name in ("dsyrk", "dtrsm", "dtrsv"))
-LOWER, NO, RIGHT, YES = map(ord, "LNRT")
+dsyrk, dtrsv = fortran("blas", "dsyrk"), fortran("blas", "dtrsv")
+LOWER, NO, YES = map(ord, "LNT")
 
 JITTER = 1e-12  # added to the diagonal, relatively: a singular block then steps to a kink
 STALE = -1  # a `size` that asks for a new factor
+
+
+@inner
+def _solve_lanes(u: np.ndarray, size: int, z: np.ndarray) -> None:
+    """z = U'^-1 z in each lane. BLAS would first copy U, which takes longer than this does."""
+    for a in range(0, size, 4):
+        for row in range(a, min(a + 4, size)):
+            value = load(z, row, 0)
+            for above in range(a, row):
+                value = value - load(z, above, 0) * u[above, row]
+            store(z, row, 0, value * (1 / u[row, row]))
+        if a + 4 < size:
+            z0, z1, z2, z3 = load(z, a, 0), load(z, a + 1, 0), load(z, a + 2, 0), load(z, a + 3, 0)
+            u0, u1, u2, u3 = u[a, a + 4 :], u[a + 1, a + 4 :], u[a + 2, a + 4 :], u[a + 3, a + 4 :]
+            for c in range(size - a - 4):
+                value = load(z, a + 4 + c, 0) - z0 * u0[c] - z1 * u1[c] - z2 * u2[c] - z3 * u3[c]
+                store(z, a + 4 + c, 0, value)
 
 
 @struct
@@ -32,7 +50,9 @@ class ActiveSet(NamedTuple):
     ridge: np.ndarray  # the l2 strength in the factor, which may lag the true one
     jitter: np.ndarray
     scratch: np.ndarray  # (m, 4, capacity)
+    sides: np.ndarray  # (m, capacity, 1, LANES): room for right-hand sides
     info: np.ndarray
+    wary: np.ndarray  # (m,) whether to settle the free coordinates before freeing more
 
     @classmethod
     def empty(cls, m: int, coordinates: int, capacity: int) -> "ActiveSet":
@@ -44,7 +64,9 @@ class ActiveSet(NamedTuple):
             np.zeros(m),
             np.full(m, JITTER),
             np.empty((m, 4, capacity)),
+            aligned(m, capacity, 1, dtype=float),
             np.empty((m, 1), np.int32),
+            np.zeros(m, bool),
         )
 
     def _forget(self, samples: np.ndarray | slice) -> None:
@@ -64,13 +86,29 @@ class ActiveSet(NamedTuple):
                 self.scratch[s, 3, t] = u[t, t]
             new, cross, corner = len(order) - start, u[0, start:], u[start, start:]
             if start:
-                dtrsm((RIGHT, LOWER, YES, NO, new, start, 1.0, u, stride, cross, stride))
+                self.eliminate(s, start)
                 dsyrk((LOWER, NO, new, start, -1.0, cross, stride, 1.0, corner, stride))
             dpotrf((LOWER, new, corner, stride, self.info[s]))
             if self.info[s, 0] == 0:
                 return
             self.jitter[s] *= 100
             start = 0
+
+    def eliminate(self, s: int, start: int) -> None:
+        """Turn the first `start` rows of the later columns from H's into U's."""
+        u, z = self.factor[s], self.sides[s]
+        for first in range(start, self.size[s], LANES):
+            count = min(self.size[s] - first, LANES)
+            if count == 1:
+                dtrsv((LOWER, NO, NO, start, u, u.shape[1], u[0, first:], u.shape[1]))
+                return
+            for a in range(start):
+                for lane in range(LANES):
+                    z[a, 0, lane] = u[a, first + min(lane, count - 1)]
+            _solve_lanes(u, start, z)
+            for a in range(start):
+                for lane in range(count):
+                    u[a, first + lane] = z[a, 0, lane]
 
     def remove(self, s: int, q: int) -> None:
         """Fix the coordinate at position q. Rotations restore U, and carry scratch row 0."""
@@ -218,6 +256,8 @@ class ActiveSet(NamedTuple):
             # Correlated columns turn steep together, so take only the steepest of a crowd.
             known, cut, crowd = self.size[s], 1.0, len(working)
             limit = 16 + known // 4 if l1 else len(working)
+            if self.wary[s] and worst_free > 1:
+                cut = np.inf
             while crowd > limit and cut < 0.999 * worst_fixed:
                 cut, crowd = (cut + worst_fixed) / 2 if crowd < len(working) else cut, 0
                 for t in range(len(working)):
@@ -229,10 +269,12 @@ class ActiveSet(NamedTuple):
                     if not self.enlist(s, j, b[j] if b[j] else pulls[t]):
                         return FULL
             self.extend(form, penalty, state, s, start)
+            offered = self.size[s] - known
             # A column that the others span may only trade places, once they are settled.
             for q in range(self.size[s] - 1, known - (worst_free > 1), -1):
                 if self.factor[s, q, q] ** 2 < 100 * JITTER * self.scratch[s, 3, q]:
                     self.remove(s, q)
             self.step(form, penalty, state, s, l1, l2)
             start = self.size[s]
+            self.wary[s] |= worst_free > 1 and offered > 6 and start < known + offered / 2
         return UNFINISHED
