@@ -27,6 +27,7 @@ class Blocks:
         self, loss: Loss, labels: np.ndarray, scale: np.ndarray, factors: np.ndarray, whiten: bool
     ) -> None:
         size, free = len(labels), factors[0] == 0
+        factors = factors * np.ones(scale.shape)
         labels = np.where(free, np.arange(size) - size, labels)  # these also go first
         order = np.argsort(labels, kind="stable")
         _, starts, lengths = np.unique(labels[order], return_index=True, return_counts=True)

@@ -1,5 +1,6 @@
 """Weighted cross-products X'HX, for many samples from one pass over the rows."""
 
+import operator
 from functools import reduce
 from itertools import combinations, product
 from math import ceil
@@ -30,12 +31,9 @@ def products(
     # Small Grams are cheap to keep several times, so threads take rows, which reads them once.
     by_rows = len(parts) == 1 or (not matrix.sparse and len(parts) * matrix.width**2 < 8 * PANEL)
     teams = [parts] if by_rows else [[part] for part in parts]
-    runs = threads.slices(matrix.n, matrix.n / (_PIECES if by_rows and work > 5e6 else 1))
-    grams: Any = (
-        np.zeros((len(runs), len(parts), matrix.width, matrix.width))
-        if dense
-        else np.full((len(runs), len(parts)), 0, object)
-    )
+    runs = threads.slices(matrix.n, matrix.n / (min(work // 1e7 + 1, _PIECES) if by_rows else 1))
+    shape = (max(mix.shape), matrix.width, matrix.width)  # with room to mix them in place
+    grams: Any = [np.zeros(shape) if dense else np.full(len(parts), 0, object) for _ in runs]
     crosses = np.zeros((len(runs), len(parts), len(extra), matrix.width))
     height = (
         8 * PANEL * matrix.n / matrix.entries
@@ -51,49 +49,53 @@ def products(
         for block in range(count):
             pieces = [part[cut[block] : cut[block + 1]] for part, cut in zip(team, cuts)]
             for i, (gram, cross) in enumerate(matrix.products(pieces, root, extra), task[1]):
-                grams[task[0], i] += gram.toarray() if dense and matrix.sparse else gram
+                grams[task[0]][i] += gram.toarray() if dense and matrix.sparse else gram
                 crosses[task[0], i] += cross
 
     threads.run(accumulate, list(product(range(len(runs)), range(len(teams)))), work)
-    grams, crosses = reduce(np.add, grams), reduce(np.add, crosses)
-    if dense:
-        return _mixed(mix, grams), _mixed(mix, crosses)
-    return [sum(grams[row > 0]) for row in mix], _mixed(mix, crosses)
+    grams, cross = reduce(operator.iadd, grams), np.tensordot(mix, crosses.sum(axis=0), 1)
+    return (_mixed(mix, grams) if dense else [sum(grams[row > 0]) for row in mix]), cross
 
 
-def _mixed(mix: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    if mix.shape == (1, 1):
-        return parts
-    flat = parts.reshape(len(parts), -1)
-    out = np.empty((len(mix), flat.shape[1]))
-    threads.run(
-        lambda piece: np.matmul(mix, flat[:, piece], out=out[:, piece]),
-        threads.slices(flat.shape[1], PANEL),
-        out.size,
-    )
-    return out.reshape(len(mix), *parts.shape[1:])
+def _mixed(mix: np.ndarray, grams: np.ndarray) -> np.ndarray:
+    """Turn the parts' Grams into the samples', in the same memory."""
+    (count, parts), flat = mix.shape, grams.reshape(len(grams), -1)
+
+    def one(piece: slice) -> None:
+        flat[:count, piece] = mix @ flat[:parts, piece]
+
+    if len(grams) > 1:
+        threads.run(one, threads.slices(flat.shape[1], PANEL / 2 / len(grams)), flat.size)
+    return grams[:count]
 
 
-def hessians(matrix: Matrix, samples: Samples, curvature: Curvature, dense: bool = True) -> Any:
-    """Each sample's X'HX, class by class, for one curvature that is a sum over rows."""
-    k, nothing = len(curvature.diagonal), np.empty((0, matrix.n))
+def fill_hessians(matrix: Matrix, samples: Samples, curvature: Curvature, out: Any) -> None:
+    """out[s] = sample s's X'HX, class by class, for one curvature that is a sum over rows.
+
+    Those in a list are sparse.
+    """
+    k, nothing, dense = len(curvature.diagonal), np.empty((0, matrix.n)), not isinstance(out, list)
     if k == 1:
-        return products(matrix, samples, curvature.diagonal[0], nothing, dense)[0]
-    blocks: list[list[Any]] = [[None] * k for _ in range(k)]
+        out[:] = products(matrix, samples, curvature.diagonal[0], nothing, dense)[0]
+        return
+    blocks = (
+        out.reshape(len(out), k, matrix.width, k, matrix.width).swapaxes(2, 3)
+        if dense
+        else np.empty((len(out), k, k), object)
+    )
 
     def fill(pair: tuple[int, int]) -> None:
         c, d = pair
         weights = curvature.shares[c] * curvature.shares[d]
-        grams = products(matrix, samples, weights, nothing, dense)[0]
-        blocks[c][d] = blocks[d][c] = -(grams if dense else np.fromiter(grams, object))
+        for s, gram in enumerate(products(matrix, samples, weights, nothing, dense)[0]):
+            blocks[s, c, d] = blocks[s, d, c] = -gram
 
     pairs = list(combinations(range(k), 2))
     threads.run(fill, pairs, len(pairs) * matrix.entries * matrix.width)
-    for c, row in enumerate(blocks):  # raising every class alike changes nothing
-        row[c] = -reduce(np.add, row[:c] + row[c + 1 :])
-    if dense:
-        return np.block(blocks)
-    return [sp.bmat([[each[s] for each in row] for row in blocks]) for s in range(samples.m)]
+    for s, c in product(range(len(out)), range(k)):  # raising every class alike changes nothing
+        blocks[s, c, c] = -reduce(operator.add, (blocks[s, c, d] for d in range(k) if d != c))
+    if not dense:
+        out[:] = [sp.bmat(each) for each in blocks]
 
 
 @kernel
@@ -107,7 +109,10 @@ def _apply_each(
 def hessian(matrix: Matrix, curvature: Curvature, dense: bool = True) -> Any:
     """X'HX for any curvature, with one class's columns after another's."""
     if not len(curvature.order):
-        return hessians(matrix, Samples.whole(matrix.n), curvature, dense)[0]
+        size = len(curvature.diagonal) * matrix.width
+        out: Any = np.empty((1, size, size)) if dense else [None]
+        fill_hessians(matrix, Samples.whole(matrix.n), curvature, out)
+        return out[0]
     stacked, result = curvature._stacked(1), np.empty((matrix.width, matrix.width))
     for columns in threads.slices(matrix.width, 32 * PANEL / matrix.n):
         panel = np.ascontiguousarray(matrix.block(None, columns).T)

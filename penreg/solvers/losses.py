@@ -5,6 +5,7 @@ columns, and the columns themselves otherwise.
 """
 
 import copy
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,8 +14,8 @@ import scipy.sparse as sp
 
 from penreg import threads
 from penreg.columns import Columns, as_columns
-from penreg.matrix import PANEL, SparseMatrix
-from penreg.solvers.hessian import hessian, hessians, products
+from penreg.matrix import EVERY, PANEL, Index, SparseMatrix
+from penreg.solvers.hessian import fill_hessians, hessian, products
 from penreg.solvers.kernels.iterate import State, predict
 from penreg.solvers.kernels.quadratic import ColumnForm, GramForm
 from penreg.solvers.problem import Problem, Products
@@ -59,6 +60,10 @@ class Loss:
 
     def separated(self) -> bool:
         """Whether, where last evaluated, any sample's classes or events are told apart."""
+        return False
+
+    def overflows(self) -> bool:
+        """Whether a Cox model's risks have grown too far apart to compute, as under separation."""
         return False
 
     def twin(self) -> "Loss":
@@ -177,43 +182,72 @@ class GramLoss(Loss):
 
 
 class RowLoss(Loss):
-    """Any family, evaluated on the rows for all samples at once."""
+    """Any family, evaluated on the rows. `eta` begins with sample 0's linear predictors."""
+
+    eta: np.ndarray
 
     def __init__(self, problem: Problem, samples: Samples) -> None:
         super().__init__(problem, samples)
-        self.family, self.matrix = problem.family, problem.matrix
+        self.family, self.matrix, self.masks = problem.family, problem.matrix, samples.masks()
         self.y, offset, _ = problem.working_response
         self.offset = np.zeros(problem.n) if offset is None else offset
-        self.weights = samples.masks() * problem.weights
-        self.total = self.weights.sum(axis=1)
-        self.weights /= self.total[:, None]
-        self.mean, self.variance = self.matrix.moments(self.weights)
+        self.total = np.array([problem.weights[mask].sum() for mask in self.masks])
+        self.whole = problem.weights / self.total[0]  # sample 0's shares
+        self.mean, self.variance = np.empty((2, self.m, self.width))
         self.start = np.zeros((self.m, self.k))
+        self.response_scale, self.floors, self.floor, self.growth = np.empty((4, self.m))
+        for some in self._few_at_a_time(self.m):
+            self._describe(some)
+
+    def _few_at_a_time(self, count: int) -> list[slice]:
+        """Runs of samples whose numbers for every row are few beside the matrix's."""
+        room = max(PANEL, self.matrix.entries / 32)
+        return threads.slices(count, room // (self.k * self.problem.n))
+
+    def shares(self, which: Index) -> np.ndarray:
+        """These samples' weights for the rows, which sum to one."""
+        return self.masks[which] * self.problem.weights / self.total[which, None]
+
+    def predictors(self, which: Index) -> np.ndarray:
+        """These samples' linear predictors (samples, k, n), where last evaluated."""
+        raise NotImplementedError
+
+    def _describe(self, some: slice) -> None:
+        problem, family, y, shares = self.problem, self.family, self.y, self.shares(some)
+        self.mean[some], self.variance[some] = self.matrix.moments(shares)
         if problem.intercept:
-            self.start = self.family.start(self.y, self.offset, self.weights)
-        y = self.y[0]
-        self.response_scale = problem.response_scales(self.weights @ y, self.weights @ y**2)
-        self.eta = self.start[:, :, None] + self.offset
-        self.floors = self.family.floor(self.y, self.weights)
-        at_start = self.y, self.eta, self.weights
-        self.floor = np.abs(self.family.gradient(*at_start)).sum(axis=(1, 2))
-        self.growth = self.family.curvature(*at_start).diagonal.sum(axis=(1, 2))
-        if not self.family.quadratic:  # the mean is rounded even where it equals the response
-            self.floor = np.maximum(self.floor, self.growth)
+            self.start[some] = family.start(y, self.offset, shares)
+        self.response_scale[some] = problem.response_scales(shares @ y[0], shares @ y[0] ** 2)
+        self.floors[some] = family.floor(y, shares)
+        at_start = y, self.start[some, :, None] + self.offset, shares
+        self.floor[some] = np.abs(family.gradient(*at_start)).sum(axis=(1, 2))
+        self.growth[some] = family.curvature(*at_start).diagonal.sum(axis=(1, 2))
+        if not family.quadratic:  # the mean is rounded even where it equals the response
+            self.floor[some] = np.maximum(self.floor[some], self.growth[some])
 
     def deviance(self, coefs: np.ndarray) -> np.ndarray:
-        loss = self.family.loss(self.y, self.eta[:1], self.weights[0])
+        loss = self.family.loss(self.y, self.eta[:1], self.whole)
         return np.maximum(2 * self.total[0] * (loss - self.floors[0]), 0)
 
+    def _excess(self, predictors: Callable[[slice], np.ndarray]) -> np.ndarray:
+        """Each sample's loss above the saturated model's."""
+        runs = self._few_at_a_time(self.m)
+        losses = [self.family.loss(self.y, predictors(some), self.shares(some)) for some in runs]
+        return np.concatenate(losses) - self.floors
+
     @cached_property
-    def _start_loss(self) -> np.ndarray:
-        return self.family.loss(self.y, self.start[:, :, None] + self.offset, self.weights)
+    def _null_excess(self) -> np.ndarray:
+        return self._excess(lambda some: self.start[some, :, None] + self.offset)
 
     def separated(self) -> bool:
         if not self.family.separable:
             return False
-        left = self.family.loss(self.y, self.eta, self.weights) - self.floors
-        return bool(np.any(left < 0.01 * (self._start_loss - self.floors)))
+        return bool(np.any(self._excess(self.predictors) < 0.01 * self._null_excess))
+
+    def overflows(self) -> bool:
+        if self.family.by_row:
+            return False
+        return any(np.ptp(self.predictors(some)) > 250 for some in self._few_at_a_time(self.m))
 
 
 class HessianLoss(RowLoss):
@@ -226,7 +260,9 @@ class HessianLoss(RowLoss):
     def __init__(self, problem: Problem, samples: Samples, dense: bool) -> None:
         super().__init__(problem, samples)
         size = self.k * self.width
-        self.dense = dense
+        self.dense, self.coefs = dense, np.zeros((self.m, self.k, self.width))
+        self.eta = self.start[:1, :, None] + self.offset
+        self.enlargement = self.total[0] / self.total[:, None]  # from `whole` to a sample's shares
         self.grams: Any = (
             np.zeros((self.m, size, size)) if dense else [sp.csc_array((size, size))] * self.m
         )
@@ -247,43 +283,61 @@ class HessianLoss(RowLoss):
         passes = 1 if self.shared else self.m * (1 if self.family.by_row else 2.5)
         return (passes * one + self.m * size * self.column_cost * (size / 120 + 3)) / step
 
+    def predictors(self, which: Index) -> np.ndarray:
+        eta = self.matrix.times(self.coefs[which].reshape(-1, self.width))
+        return eta.reshape(-1, self.k, self.problem.n) + self.offset
+
     def evaluate(self, which: np.ndarray, state: State) -> None:
+        if self.family.by_row:
+            self._evaluate(which, state)
+            return
+        for some in self._few_at_a_time(len(which)):
+            self._evaluate(which[some], state)
+
+    def _evaluate(self, which: np.ndarray, state: State) -> None:
         matrix, count = self.matrix, len(which)
-        coefs = state.coefs[which].reshape(-1, self.width)
-        chosen = slice(None) if count == self.m else which
+        chosen = EVERY if count == self.m else which
+        coefs = self.coefs[chosen] = state.coefs[chosen].reshape(count, self.k, -1)
+        coefs = coefs.reshape(count * self.k, -1)
 
         def slopes(eta: np.ndarray, rows: slice) -> np.ndarray:
             eta = eta.reshape(count, self.k, -1)
             if self.problem.working_response[1] is not None:
                 eta += self.offset[rows]
-            self.eta[chosen, :, rows] = eta
-            slope = self.family.gradient(self.y[:, rows], eta, self.weights[chosen, rows])
-            return slope.reshape(len(coefs), -1)
+            if which[0] == 0:
+                self.eta[0, :, rows] = eta[0]
+            weights = self.masks[chosen, rows] * self.whole[rows]
+            return self.family.gradient(self.y[:, rows], eta, weights).reshape(len(coefs), -1)
 
         if self.family.by_row:
             gradient = matrix.round_trip(coefs, slopes)
         else:
-            gradient = matrix.transposed_times(slopes(matrix.times(coefs), slice(None)))
-        self.form.slopes[chosen] = gradient.reshape(count, -1)
+            gradient = matrix.transposed_times(slopes(matrix.times(coefs), EVERY))
+        self.form.slopes[chosen] = gradient.reshape(count, -1) * self.enlargement[chosen]
 
     def refresh(self, which: np.ndarray, urgent: bool) -> np.ndarray:
         if self.shared and not urgent:
             which = np.arange(self.m)
             curvature = self.family.curvature(self.y, self.eta[0], self.problem.weights)
-            grams = hessians(self.matrix, self.samples, curvature, self.dense)
-            fresh = [gram / total for gram, total in zip(grams, self.total)]
+            fill_hessians(self.matrix, self.samples, curvature, self.grams)
+            for gram, total in zip(self.grams, self.total):
+                gram *= 1 / total
         else:
-            work = len(which) * self.matrix.entries * self.width / 4
-            fresh = threads.run(self._own_hessian, which.tolist(), work)
-        for s, gram in zip(which, fresh):
-            self.grams[s] = gram
+            for some in self._few_at_a_time(len(which)):
+                self._renew(which[some])
         if not self.dense:
             self.form = self.form._replace(gram=_gram_columns(self.grams))
         return which
 
-    def _own_hessian(self, s: int) -> Any:
-        curvature = self.family.curvature(self.y, self.eta[s], self.weights[s])
-        return hessian(self.matrix, curvature, self.dense)
+    def _renew(self, which: np.ndarray) -> None:
+        """Give these samples Hessians of their own."""
+
+        def one(task: tuple[int, np.ndarray, np.ndarray]) -> None:
+            s, *at = task
+            self.grams[s] = hessian(self.matrix, self.family.curvature(self.y, *at), self.dense)
+
+        work = len(which) * self.matrix.entries * self.width / 4
+        threads.run(one, list(zip(which, self.predictors(which), self.shares(which))), work)
 
 
 class ColumnLoss(RowLoss):
@@ -293,6 +347,7 @@ class ColumnLoss(RowLoss):
 
     def __init__(self, problem: Problem, samples: Samples) -> None:
         super().__init__(problem, samples)
+        self.weights, self.eta = self.shares(EVERY), self.start[:, :, None] + self.offset
         slopes, image, change = np.zeros((3, self.m, self.k * problem.n))
         scratch, panel = (
             np.empty((self.m, 2 * problem.n + 2)),
@@ -304,6 +359,9 @@ class ColumnLoss(RowLoss):
         self.column_cost = self.matrix.entries / self.width * (4 if self.matrix.sparse else 1)
         if not self.family.quadratic:
             self.refresh_cost = 2.0
+
+    def predictors(self, which: Index) -> np.ndarray:
+        return self.eta[which]
 
     def _curvature(self) -> Any:
         return self.family.curvature(self.y, self.eta, self.weights)._stacked(self.m)

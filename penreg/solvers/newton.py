@@ -27,7 +27,7 @@ from penreg.solvers.scaling import Scaling
 from penreg.solvers.teams import Teams
 
 INFINITE = 1e150  # an l1 strength that nothing overcomes, and that still multiplies safely
-LONGEST_STEP = 1e4  # in standardized coefficients; saturated rows have no curvature to stop one
+FIRST_FACTOR = 64  # coordinates that a Cholesky factor has room for until it needs more
 SMALL_FACTOR = 500  # coordinates whose Cholesky factor is always affordable
 PATIENCE = 60  # iterations without a new best before giving up
 
@@ -48,8 +48,7 @@ class Newton:
         self.size = loss.k * loss.width
         self.quadratic = loss.problem.family.quadratic
         unit = loss.floor[:, None] * loss.rms  # until the null model gives a better one
-        grain = loss.rms * scaling.magnification
-        accuracy = Accuracy(unit, loss.rms, grain, loss.floor, loss.growth)
+        accuracy = Accuracy(unit, loss.rms, scaling.grain, loss.floor, loss.growth)
         self.state = State.empty(accuracy, loss.form.slopes.shape[1])
         self.teams = Teams(loss) if self._suits_teams() else None
         self.method = self._descent() if self.teams else self._first_method()
@@ -64,18 +63,32 @@ class Newton:
         plain = not (self.scaling.blocks or penalty.concavity or penalty.bounded)
         return many and plain and loss.k == 1 and problem.family.by_row
 
+    @property
+    def _capacity(self) -> int:
+        """The side of the largest Cholesky factor to hold, which must not outweigh the data."""
+        loss = self.loss
+        if not loss.screened and loss.column_cost >= loss.width:
+            return self.size
+        entries = loss.k * loss.column_cost * loss.width
+        most = min(self.size, max(int(np.sqrt(entries / 4)), SMALL_FACTOR), 2500)
+        if loss.screened and isinstance(self.penalty, Separable):
+            return min(most, 2 * loss.k * loss.problem.n + 50)
+        return most
+
     def _first_method(self) -> ActiveSet | Blockwise | Descent:
-        loss, capacity = self.loss, self.size
-        if loss.screened or loss.column_cost < loss.width:  # a factor must not outweigh the data
-            entries = loss.k * loss.column_cost * loss.width
-            capacity = min(capacity, max(int(np.sqrt(entries / 4)), SMALL_FACTOR), 2500)
+        loss, capacity = self.loss, self._capacity
         if isinstance(self.penalty, Separable):
-            capacity = (
-                min(capacity, 2 * loss.k * loss.problem.n + 50) if loss.screened else capacity
-            )
-            return ActiveSet.empty(loss.m, self.size, max(capacity, 1))
+            return ActiveSet.empty(loss.m, self.size, max(min(capacity, FIRST_FACTOR), 1))
         newton_cost = capacity / (20 * loss.column_cost) + loss.screened / 6
         return Blockwise.empty(self._descent(), min(capacity, LARGEST_GRAM), newton_cost)
+
+    def _roomier_method(self) -> ActiveSet | Descent:
+        """With a Gram matrix, nearly every coordinate is likely to be free in the end."""
+        assert isinstance(self.method, ActiveSet)
+        now, most = self.method.order.shape[1], self._capacity
+        if now >= most:
+            return self._descent()
+        return self.method._grown(min(now * 3 // 2, most) if self.loss.screened else most)
 
     def _descent(self) -> Descent:
         loss, problem = self.loss, self.loss.problem
@@ -99,7 +112,9 @@ class Newton:
     def restart(self, coefs: np.ndarray, l1: np.ndarray) -> None:
         """Go to these coefficients, ready to solve at `l1`."""
         state, scaling = self.state, self.scaling
-        state.coefs[:] = np.clip(coefs, scaling.lower, scaling.upper) * (scaling.scale > 0)
+        self.debt = np.inf if np.any(coefs, where=scaling.factors > 0) else 0.0
+        np.clip(coefs, scaling.lower, scaling.upper, out=state.coefs)
+        np.multiply(state.coefs, scaling.scale > 0, out=state.coefs)
         state.past_coefs[:] = 0
         state.recent[:] = state.coefs != 0
         self.method._forget(self.everyone)
@@ -110,7 +125,6 @@ class Newton:
             self._screen(self.everyone, l1)
         else:
             state.gradient[:] = self.loss.form.slopes
-        self.debt = np.inf if coefs[scaling.factors > 0].any() else 0.0
 
     def move(self, coefs: np.ndarray) -> None:
         """Go to nearby coefficients after the scales have changed, keeping the curvature."""
@@ -155,24 +169,24 @@ class Newton:
         state, loss, violations = self.state, self.loss, self.state.violations[:, 1]
         pending, unchecked = self.everyone, np.zeros(loss.m, bool)
         violations[:] = np.inf
-        best, stalled, iteration = (0, np.inf), 0, 0
+        best, stalled, iteration, last = (0, np.inf), 0, 0, len(targets.tolerance) - 1
         while pending.size:
             if not self.curved or self.debt >= loss.refresh_cost:
                 self._refresh(self.everyone, urgent=False)
             self._minimize(pending, targets)
             loss.evaluate(pending, state)
-            unchecked[pending] = self.screened
+            if self.screened:
+                unchecked[pending] = True
             if self.quadratic and self.screened:
                 violations[pending] = 0  # solved on the working set, so go straight to the rest
             else:
                 self._review(pending, targets, read=True)
-                behind = targets.solved[pending] < len(targets.tolerance) - 1
-                wild = (state.last_step[pending, 3] > LONGEST_STEP) & (not self.quadratic)
-                pending = pending[(violations[pending] > 1) | behind | wild]
+                going = targets.solved < last if self.quadratic else state.trusted < 1
+                pending = pending[(going | (violations > 1))[pending]]
             iteration += 1
             if not self.quadratic and pending.size:
                 self._mend(pending, targets, iteration)
-            if unchecked.any() and (self.quadratic or not pending.size):
+            if self.screened and (self.quadratic or not pending.size):
                 pending = self._check_all(np.flatnonzero(unchecked), targets, horizon)
                 unchecked[:] = False
             if self.teams and iteration > 20 + 2000 / self._sweeps:  # float32 is not enough here
@@ -182,8 +196,7 @@ class Newton:
                 best, stalled = ((now[0], 0.99 * now[1]), 0) if now < best else (best, stalled + 1)
                 if stalled > PATIENCE:
                     s = pending[violations[pending].argmax()]
-                    point = min(targets.solved[s], len(targets.tolerance) - 1)
-                    raise NotConverged(s, point, now[1])
+                    raise NotConverged(s, min(targets.solved[s], last), now[1])
 
     def _minimize(self, which: np.ndarray, targets: Targets) -> None:
         state, margin = self.state, 0.95 if self.quadratic else 0.4
@@ -200,7 +213,7 @@ class Newton:
             threads.share(minimize, which, work, *args)
             if state.status.min() > FULL:
                 return
-            self.method, which = self._descent(), which[state.status[which] == FULL]
+            self.method, which = self._roomier_method(), which[state.status[which] == FULL]
 
     def _review(self, which: np.ndarray, targets: Targets, read: bool) -> None:
         work = self.state.working_size[0] * (
@@ -221,40 +234,29 @@ class Newton:
 
     def _mend(self, pending: np.ndarray, targets: Targets, iteration: int) -> None:
         """Shorten steps that overshot, and renew curvature that has stopped serving."""
-        before, after = self.state.violations[pending].T
-        slow = self._retreat(pending, targets)
+        state = self.state
+        slow = state.trusted < 1
+        overshot = pending[slow[pending]]
         if iteration > 2:
-            slow |= after > 0.5 * before
+            slow |= state.violations[:, 1] > 0.5 * state.violations[:, 0]
+        self._retreat(overshot, targets)
         self.debt += len(pending) / self.loss.m * (0.3 if iteration == 1 else 1)
-        if slow.any():
-            self._refresh(pending[slow], urgent=True)
+        if len(stale := pending[slow[pending]]):
+            self._refresh(stale, urgent=True)
 
-    def _retreat(self, pending: np.ndarray, targets: Targets) -> np.ndarray:
-        """Shorten steps that may have climbed. Says who had to.
-
-        The loss is convex, so a step went downhill if the slope at its end is no more than the
-        quadratic's. A short step may exceed that, as the loss is nearly quadratic along it.
-        """
-        state, retreated = self.state, np.zeros(len(pending), bool)
+    def _retreat(self, which: np.ndarray, targets: Targets) -> None:
+        state = self.state
         for _ in range(50):
-            start, modelled, true, length = state.last_step[pending].T
-            expected, met = np.abs(modelled - start), true - start
-            climbed = ~(met <= np.where(length > 2, 1, 1.8) * expected)
-            over = climbed & (state.violations[pending, 1] > 10)
-            over |= length > LONGEST_STEP
-            if not over.any():
-                break
-            retreated |= over
-            for i in np.flatnonzero(over):
-                share = np.clip(expected[i] / met[i], 0.1, 0.7) if 0 < met[i] < np.inf else 0.1
-                share, s = min(share, LONGEST_STEP / 2 / max(length[i], 1)), pending[i]
-                js = state.working[s, : state.working_size[s]]
+            if not len(which):
+                return
+            for s in which:
+                js, share = state.working[s, : state.working_size[s]], state.trusted[s]
                 anchor = state.anchor[s, js]
                 state.coefs[s, js] = anchor + share * (state.coefs[s, js] - anchor)
-                state.last_step[s, :2] *= share
-            self.loss.evaluate(pending[over], state)
-            self._review(pending[over], targets, read=True)
-        return retreated
+                state.last_step[s] *= share
+            self.loss.evaluate(which, state)
+            self._review(which, targets, read=True)
+            which = which[state.trusted[which] < 1]
 
     def _refresh(self, which: np.ndarray, urgent: bool) -> None:
         if not self.quadratic:

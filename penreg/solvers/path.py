@@ -10,7 +10,7 @@ from penreg.errors import PenregError
 from penreg.penalties import Penalty
 from penreg.progress import Progress
 from penreg.solvers import grid
-from penreg.solvers.losses import Points, RowLoss
+from penreg.solvers.losses import Points
 from penreg.solvers.problem import Problem
 from penreg.solvers.samples import Samples
 from penreg.solvers.solution import Solution, Stretch, Track, shortened
@@ -120,15 +120,9 @@ def _record(
             if stop:
                 break
     except PenregError:
-        if not (may_stop and stretches and (walk.may_diverge or _overflows(walk))):
+        if not (may_stop and stretches and (walk.may_diverge or walk.loss.overflows())):
             raise
     return _Record(lams[: len(deviance)], deviance, stretches)
-
-
-def _overflows(walk: Walk) -> bool:
-    """Whether a Cox model's risks have grown too far apart to compute, as under separation."""
-    loss = walk.loss
-    return isinstance(loss, RowLoss) and not loss.family.by_row and float(np.ptp(loss.eta)) > 250
 
 
 def _stretch(walk: Walk, points: Points) -> Stretch:

@@ -9,7 +9,7 @@ import numpy as np
 
 from penreg import threads
 from penreg.compiled import fortran, kernel
-from penreg.solvers.losses import GramLoss, Loss, Points, RowLoss
+from penreg.solvers.losses import GramLoss, Loss, Points, ColumnLoss
 from penreg.solvers.scaling import Scaling
 from penreg.solvers.wide_ridge import solve_wide
 
@@ -68,7 +68,7 @@ def solve(loss: Loss, scaling: Scaling, l2: np.ndarray, tolerance: float) -> Poi
     scale, factors = scaling.scale[:, : loss.width], scaling.factors[:, : loss.width]
     weight, free = scale * np.sqrt(factors), (factors == 0) & (scale > 0)
     shrink = np.divide(1, weight, out=np.zeros_like(weight), where=weight > 0)
-    if isinstance(loss, RowLoss):
+    if isinstance(loss, ColumnLoss):
         return solve_wide(loss, shrink, free, l2, tolerance)
     assert isinstance(loss, GramLoss)
     coefs = np.zeros((*l2.shape, loss.k, loss.width))

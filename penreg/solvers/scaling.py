@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from penreg import threads
 from penreg.errors import PenregError
+from penreg.matrix import PANEL
 from penreg.penalties import Penalty
 from penreg.solvers.groups import Blocks
 from penreg.solvers.kernels.shrinkage import Grouped, Separable
@@ -10,31 +12,37 @@ from penreg.solvers.losses import Loss
 
 
 class Scaling:
-    """The penalty as the kernels take it, and the `sequence` in which they visit coordinates."""
+    """The penalty as the kernels take it, and the `sequence` in which they visit coordinates.
+
+    `scale` has a row for each sample. `factors` has one for all, where that will do.
+    """
 
     def __init__(self, loss: Loss, penalty: Penalty) -> None:
         self.loss, self.penalty = loss, penalty
-        self.deviation = np.tile(np.sqrt(loss.variance), loss.k)
-        self.scale = self.deviation.copy() if penalty.standardize else np.sign(self.deviation)
+        self.scale = self.deviation if penalty.standardize else np.sign(self.deviation)
         self.intercepts = np.arange(loss.k * loss.problem.first) * loss.width
         self.scale[:, self.intercepts] = 1
-        self.factors = np.tile(self._by_coordinate(penalty.rescaled_factors, 0), (loss.m, 1))
+        self.factors = self._by_coordinate(penalty.rescaled_factors, 0)[None]
         if penalty.adaptive is not None:
             weights = np.array([self._by_coordinate(row, 1) for row in penalty.adaptive])
             self.scale[np.isinf(weights) & (self.factors > 0)] = 0
-            self.factors *= np.where(np.isinf(weights), 1, weights)
+            self.factors = self.factors * np.where(np.isinf(weights), 1, weights)
         self.lower = self._by_coordinate(penalty.lower, -np.inf)
         self.upper = self._by_coordinate(penalty.upper, np.inf)
         self.blocks = self._blocks()
         self.kernel: Separable | Grouped
         if self.blocks:
             self.kernel, self.sequence = self.blocks.kernel, self.blocks.sequence
-            self.magnification = self.blocks.magnification
+            self.grain, self.factors = loss.rms * self.blocks.magnification, self.kernel.factors
         else:
             bend = penalty.concavity or (np.inf, 0.0)
             self.kernel = Separable(self.scale, self.factors, self.lower, self.upper, *bend)
             self.sequence = np.arange(loss.k * loss.width, dtype=np.uint32)
-            self.magnification = np.ones(self.scale.shape)
+            self.grain = loss.rms
+
+    @property
+    def deviation(self) -> np.ndarray:
+        return np.tile(np.sqrt(self.loss.variance), self.loss.k)
 
     def _blocks(self) -> Blocks | None:
         loss, penalty = self.loss, self.penalty
@@ -65,18 +73,21 @@ class Scaling:
         norms = self.blocks.norms(slopes) if self.blocks else np.abs(slopes)
         return float(np.max(norms[live] / self.factors[0, live], initial=0))
 
-    def allowance(self, gradient: np.ndarray, steepest: float) -> np.ndarray:
-        """Each coordinate's share of the optimality bound, per unit of lambda / lambda_max.
+    def allow(self, gradient: np.ndarray, steepest: float, out: np.ndarray) -> None:
+        """out = each coordinate's share of the optimality bound, per unit of lambda / lambda_max.
 
         Unstandardized columns are also held to the bound that standardized ones would have.
         An error in the intercept's gradient passes into the others' through their means.
         """
-        live = self.deviation[0] > 0
-        standard = np.max(np.abs(gradient[live]) / self.deviation[0, live], initial=0)
-        unit = 0.8 * np.minimum(steepest * self.scale, standard * self.deviation)
-        if len(self.intercepts):
-            mean = np.abs(np.tile(self.loss.mean, self.loss.k))
-            ratio = np.divide(unit, 4 * mean, out=np.full_like(unit, np.inf), where=unit * mean > 0)
-            own = 0.8 * min(steepest, standard)
-            unit[:, self.intercepts] = np.minimum(ratio.min(axis=1), own)[:, None]
-        return np.where(self.scale > 0, unit, 0.8 * min(steepest, standard))
+        loss = self.loss
+        deviation = np.tile(np.sqrt(loss.variance[0]), loss.k)
+        standard = np.max(np.abs(gradient[deviation > 0]) / deviation[deviation > 0], initial=0)
+        own = 0.8 * min(steepest, standard)
+        for some in threads.slices(loss.m, PANEL / 4 / (out.shape[1] + 1)):
+            scale, deviation = self.scale[some], np.tile(np.sqrt(loss.variance[some]), loss.k)
+            unit = 0.8 * np.minimum(steepest * scale, standard * deviation)
+            if len(self.intercepts):
+                mean = np.abs(np.tile(loss.mean[some], loss.k))
+                ratio = np.divide(unit, 4 * mean, np.full_like(unit, own), where=unit * mean > 0)
+                unit[:, self.intercepts] = np.minimum(ratio.min(axis=1), own)[:, None]
+            out[some] = np.where(scale > 0, unit, own)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import scipy.sparse as sp
 
 from penreg.errors import PenregError
 from penreg.penalties import LEAST_ALPHA, Penalty
@@ -51,7 +52,7 @@ class Walk:
         if np.all(np.abs(gradient) <= 1e-13 * loss.floor[0] * loss.rms[0]) or not steepest:
             steepest = 1.0  # nothing will ever enter, so any grid will do
         else:
-            accuracy.unit[:] = self.scaling.allowance(gradient, steepest)
+            self.scaling.allow(gradient, steepest, accuracy.unit)
         self.lam_max = penalty.lam_max(steepest, loss.total[0], quadratic)
         self.relaxation = (
             Relaxation(loss, penalty, accuracy.unit) if penalty.lasso_share < 1 else None
@@ -63,7 +64,7 @@ class Walk:
         """The solutions at falling `lams`, a few at a time."""
         newton, finite = self.newton, lams[lams < np.inf]
         for _ in range(len(lams) - len(finite)):
-            yield self.loss.measured(self.null[:, None])
+            yield self.loss.measured(self.null.toarray()[:, None])
         if not len(finite):
             return
         if ridge.suits(self.loss, self.scaling, len(finite)):
@@ -133,15 +134,15 @@ class Walk:
     def _fit_null(self) -> float:
         """Fit the unpenalized terms. Returns the deviance of the intercept alone."""
         loss, scaling = self.loss, self.scaling
-        coefs, infinite = np.zeros(scaling.scale.shape), np.full(loss.m, INFINITE)
+        coefs, infinite = self.newton.state.coefs, np.full(loss.m, INFINITE)
         coefs[:, scaling.intercepts] = loss.start[:, : len(scaling.intercepts)]
         alone = self.penalty.factors.all() and not self.penalty.bounded
         self.newton.restart(coefs, infinite)
         if not (alone and self.problem.family.quadratic):
             self._solve(np.array([np.inf]), np.array([1e-10]), np.zeros(MEMORY), infinite)
-        self.null = self.newton.state.coefs.copy()
+        self.null = sp.csr_array(coefs)
         if alone:
-            return loss.deviance(self.null[:1])[0]
+            return loss.deviance(coefs[:1])[0]
         bare = self.problem.subproblem(columns=np.empty(0, int))
         if bare.intercept:
             return next(walks(bare, Penalty(np.empty(0)), Samples.whole(bare.n))).null_deviance

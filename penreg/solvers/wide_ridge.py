@@ -9,7 +9,7 @@ import numpy as np
 import scipy.linalg
 
 from penreg import threads
-from penreg.solvers.losses import Points, RowLoss
+from penreg.solvers.losses import Points, ColumnLoss
 
 MOST_CELLS = 2**27  # in all the bases together: 1 GB
 
@@ -67,7 +67,7 @@ class _Run:
 
 
 def solve_wide(
-    loss: RowLoss, shrink: np.ndarray, free: np.ndarray, l2: np.ndarray, tolerance: float
+    loss: ColumnLoss, shrink: np.ndarray, free: np.ndarray, l2: np.ndarray, tolerance: float
 ) -> Points | None:
     """`shrink` (m, width) scales the penalized columns, and `free` marks the others."""
     matrix, k, root = loss.matrix, loss.k, np.sqrt(loss.weights)

@@ -69,6 +69,12 @@ class ActiveSet(NamedTuple):
             np.zeros(m, bool),
         )
 
+    def _grown(self, capacity: int) -> "ActiveSet":
+        new, old = self.empty(*self.side.shape, capacity), self.order.shape[1]
+        new.factor[:, :old, :old], new.order[:, :old] = self.factor[..., :old], self.order
+        new.scratch[..., :old] = self.scratch
+        return self._replace(factor=new.factor, order=new.order, scratch=new.scratch, sides=new.sides)
+
     def _forget(self, samples: np.ndarray | slice) -> None:
         self.size[samples], self.jitter[samples] = STALE, JITTER
 
@@ -143,6 +149,13 @@ class ActiveSet(NamedTuple):
         self.size[s] += 1
         return True
 
+    def overflow(self, s: int, valid: int) -> int:
+        """Take back what was enlisted but not factored, to go on when there is more room."""
+        for j in self.order[s, valid : self.size[s]]:
+            self.side[s, j] = 0
+        self.size[s] = valid
+        return FULL
+
     def resume(self, penalty: Any, state: Any, s: int, l2: float) -> int:
         """Match the free set to the coefficients. Returns how much of U holds, or FULL."""
         b, slack = state.coefs[s], min(self.size[s] / 1000, 0.4)
@@ -156,7 +169,7 @@ class ActiveSet(NamedTuple):
         valid = self.size[s]
         for j in state.working[s, : state.working_size[s]]:
             if not self.side[s, j] and penalty.is_free(j, b[j]) and not self.enlist(s, j, b[j]):
-                return FULL
+                return self.overflow(s, valid)
         return valid
 
     def correct(self, penalty: Any, s: int, lag: float) -> None:
@@ -253,7 +266,8 @@ class ActiveSet(NamedTuple):
                 if start < self.size[s]:
                     self.size[s] = STALE
                 return SOLVED
-            # Correlated columns turn steep together, so take only the steepest of a crowd.
+            # Correlated columns turn steep together, so take only the steepest of a crowd. Where
+            # most of those have gone again at once, it was the free ones' error that showed.
             known, cut, crowd = self.size[s], 1.0, len(working)
             limit = 16 + known // 4 if l1 else len(working)
             if self.wary[s] and worst_free > 1:
@@ -267,7 +281,7 @@ class ActiveSet(NamedTuple):
                 if abs(pulls[t]) > cut and self.size[s] < known + limit:
                     j = working[t]
                     if not self.enlist(s, j, b[j] if b[j] else pulls[t]):
-                        return FULL
+                        return self.overflow(s, start)
             self.extend(form, penalty, state, s, start)
             offered = self.size[s] - known
             # A column that the others span may only trade places, once they are settled.

@@ -8,6 +8,7 @@ from penreg.compiled import kernel, struct
 
 SOLVED, UNFINISHED, FULL = -1, -2, -3  # FULL: the method has no room for more coordinates
 MEMORY = 2  # earlier solutions behind a guess at the next
+LONGEST_STEP = 1e4  # in standardized coefficients; saturated rows have no curvature to stop one
 
 
 @struct
@@ -58,8 +59,8 @@ class State(NamedTuple):
     recent: np.ndarray  # non-zero while a coefficient or its past is
     status: np.ndarray
     violations: np.ndarray  # (m, 2): before and after the last `minimize`; 1 is the bound
-    last_step: np.ndarray  # (m, 4): the slope along it at the start, at the end as modelled and
-    # in truth, and its length in standardized coefficients
+    last_step: np.ndarray  # (m, 2): the slope along it at the start, and at the end as modelled
+    trusted: np.ndarray  # (m,) the share of that step to keep, which is 1 unless it overshot
 
     @classmethod
     def empty(cls, accuracy: Accuracy, slopes: int) -> "State":
@@ -69,7 +70,7 @@ class State(NamedTuple):
             accuracy, floats[0], floats[1], floats[2], floats[3], floats[4],
             np.zeros((m, MEMORY, size)), np.zeros((m, MEMORY, slopes)), indices[0], indices[1],
             np.zeros(m, int), np.zeros((m, size), np.uint8), np.zeros(m, int),
-            np.zeros((m, 2)), np.zeros((m, 4)),
+            np.zeros((m, 2)), np.zeros((m, 2)), np.ones(m),
         )  # fmt: skip
 
     def read(self, form: Any, s: int) -> None:
@@ -88,6 +89,22 @@ class State(NamedTuple):
             start += (b[j] - self.anchor[s, j]) * self.gradient[s, j]
             modelled += (b[j] - self.anchor[s, j]) * self.model[s, j]
         self.last_step[s, 0], self.last_step[s, 1] = start, modelled
+
+    def trust(self, s: int) -> float:
+        """The loss is convex, so a step went downhill if the slope at its end is no more than the
+        quadratic's. A short step may exceed that, as the loss is nearly quadratic along it."""
+        along = square = 0.0
+        for j in self.working[s, : self.working_size[s]]:
+            step = self.coefs[s, j] - self.anchor[s, j]
+            along += step * self.gradient[s, j]
+            square += (step * self.accuracy.rms[s, j]) ** 2
+        start, length = self.last_step[s, 0], np.sqrt(square)
+        expected, met = abs(self.last_step[s, 1] - start), along - start
+        climbed = not met <= (1.0 if length > 2 else 1.8) * expected
+        if not ((climbed and self.violations[s, 1] > 10) or length > LONGEST_STEP):
+            return 1.0
+        share = min(max(expected / met, 0.1), 0.7) if 0 < met < np.inf else 0.1
+        return min(share, LONGEST_STEP / 2 / length) if length > 1 else share
 
     def rise(self, penalty: Any, s: int, js: np.ndarray, trial: np.ndarray, goal: Any) -> float:
         """How much greater the penalty on these coordinates is at `trial`."""
@@ -154,7 +171,8 @@ def minimize(
     """Minimize quadratic + penalty on the working set, to `margin` of each tolerance."""
     for s in samples:
         b, last = state.coefs[s], len(targets.tolerance) - 1
-        state.depart(s)
+        if state.status[s] != FULL:
+            state.depart(s)
         for point in range(min(targets.solved[s], last), last + 1):
             if targets.begun[s] == point:
                 state.guess(form, penalty, s, targets.blend[point])
@@ -183,12 +201,7 @@ def review(
         goal = (targets.l1[s, point], targets.l2[s, point], targets.tolerance[point])
         state.violations[s, 0] = state.violations[s, 1]
         state.violations[s, 1] = state.violation(penalty, s, state.gradient[s], goal)
-        along = length = 0.0
-        for j in state.working[s, : state.working_size[s]]:
-            step = state.coefs[s, j] - state.anchor[s, j]
-            along += step * state.gradient[s, j]
-            length += (step * state.accuracy.rms[s, j]) ** 2
-        state.last_step[s, 2], state.last_step[s, 3] = along, np.sqrt(length)
+        state.trusted[s] = state.trust(s)
 
 
 @kernel

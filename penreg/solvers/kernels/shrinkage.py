@@ -22,7 +22,7 @@ class Separable(NamedTuple):
     """
 
     scale: np.ndarray  # (m, size); zero holds a column at 0
-    factors: np.ndarray  # (m, size)
+    factors: np.ndarray  # (m, size), or one row for all
     lower: np.ndarray
     upper: np.ndarray
     gamma: float
@@ -31,13 +31,16 @@ class Separable(NamedTuple):
     def extent(self, j: int) -> int:
         return 1
 
+    def factor(self, s: int, j: int) -> float:
+        return self.factors[s if len(self.factors) > 1 else 0, j]
+
     def weights(self, s: int, j: int, b: float, l1: float, l2: float) -> tuple[float, float]:
         """The penalty's slope in |b| at b, and its l2 curvature."""
-        scale, slope = self.scale[s, j], l1 * self.factors[s, j]
+        scale, slope = self.scale[s, j], l1 * self.factor(s, j)
         if self.gamma < np.inf:
             falling = (self.gamma * slope - scale * abs(b)) / (self.gamma - self.knee)
             slope = min(slope, max(falling, 0.0))
-        return slope * scale, l2 * self.factors[s, j] * scale * scale
+        return slope * scale, l2 * self.factor(s, j) * scale * scale
 
     def pull(self, s: int, j: int, b: float, g: float, l1: float, l2: float) -> float:
         """The objective's fall for each unit moved, signed by the direction that lowers it."""
@@ -58,7 +61,7 @@ class Separable(NamedTuple):
     def nears(self, s: int, js: np.ndarray, g: np.ndarray, l1: float) -> bool:
         """Whether a block at zero would enter at this l1."""
         j = js[0]
-        return abs(g[j]) >= l1 * self.factors[s, j] * self.scale[s, j] and self.scale[s, j] > 0
+        return abs(g[j]) >= l1 * self.factor(s, j) * self.scale[s, j] and self.scale[s, j] > 0
 
     def increase(
         self, s: int, js: np.ndarray, b: np.ndarray, new: np.ndarray, l1: float, l2: float
@@ -69,7 +72,7 @@ class Separable(NamedTuple):
 
     def bend(self, s: int, j: int, b: float, step: float, l1: float) -> tuple[float, float]:
         """The curvature that concavity takes off at b, and for how many such steps it lasts."""
-        scale, full = self.scale[s, j], l1 * self.factors[s, j]
+        scale, full = self.scale[s, j], l1 * self.factor(s, j)
         t, speed = abs(b) * scale, scale * (abs(step) if b * step >= 0 else -abs(step))
         if step == 0 or not self.knee * full <= t < self.gamma * full:
             return 0.0, np.inf
@@ -82,7 +85,7 @@ class Separable(NamedTuple):
     def room(self, s: int, j: int, side: float) -> tuple[float, float]:
         """The interval on one side of zero in which the penalty is smooth."""
         low, high = self.lower[j], self.upper[j]
-        if self.factors[s, j] == 0:
+        if self.factor(s, j) == 0:
             return low, high
         return (max(low, 0.0), high) if side > 0 else (low, min(high, 0.0))
 
