@@ -17,10 +17,10 @@ from penreg.columns import Columns, as_columns, gather, moments, sparse_dots, th
 
 PANEL = 2**17  # entries in a piece of the matrix that stays in a core's cache
 THIN = 48  # up to this many vectors, our own products beat BLAS
-TINY = 2**15  # entries below which that gain is not worth compiling them
+TINY = 2**15  # multiply-adds below which that gain is not worth compiling them
 Index = np.ndarray | slice
 EVERY = slice(None)
-Products = Iterator[tuple[Any, np.ndarray]]
+Products = Iterator[tuple[Any, Any]]
 
 
 class Matrix:
@@ -116,7 +116,7 @@ class DenseMatrix(Matrix):
         self.columns = as_columns(self.values)
 
     def _times(self, coefs: np.ndarray, rows: slice) -> np.ndarray:
-        if len(coefs) > THIN or self.entries < TINY:
+        if len(coefs) > THIN or len(coefs) * self.entries < TINY:
             return coefs @ self.values[:, rows]
         padded = np.zeros((-len(coefs) // 4 * -4, self.width + 3))
         padded[: len(coefs), : self.width] = coefs
@@ -125,7 +125,7 @@ class DenseMatrix(Matrix):
         return out[: len(coefs)]
 
     def _dots(self, values: np.ndarray, rows: slice, columns: slice = EVERY) -> np.ndarray:
-        if len(values) > THIN or self.entries < TINY:
+        if len(values) > THIN or len(values) * self.entries < TINY:
             return values @ self.values[columns, rows].T
         part = self.values[columns]
         out = np.empty((len(values), len(part)))
@@ -141,8 +141,14 @@ class DenseMatrix(Matrix):
                 threads.slices(self.n, height),
                 work,
             )
-        pieces = threads.slices(self.width, max(self.width / 4, 128))
-        return np.hstack(threads.run(partial(self._dots, values, slice(0, self.n)), pieces, work))
+        out = np.empty((len(values), self.width))
+
+        def fill(columns: slice) -> None:
+            out[:, columns] = self._dots(values, slice(0, self.n), columns)
+
+        step = np.clip(self.width / 4, 128, max(PANEL / 2 / len(values), 2048))
+        threads.run(fill, threads.slices(self.width, step), work)
+        return out
 
     def part(self, rows: Index, columns: Index) -> np.ndarray:
         if isinstance(rows, slice):
@@ -154,7 +160,7 @@ class DenseMatrix(Matrix):
 
     def _scaled_rows(self, rows: np.ndarray, scale: np.ndarray) -> np.ndarray:
         """Some rows, each times its scale, as (columns, rows)."""
-        if self.entries < TINY:
+        if self.entries < TINY / 4:
             return self.values.take(rows, axis=1) * scale
         out = np.empty((self.width, len(rows)))
         gather(self.values, rows.astype(np.uint64), scale, out)
@@ -166,7 +172,8 @@ class DenseMatrix(Matrix):
         panel, extra = self._scaled_rows(rows, scale), extra[:, rows] * scale
         for part in parts:
             view, start = slice(start, start + len(part)), start + len(part)
-            yield panel[:, view] @ panel[:, view].T, extra[:, view] @ panel[:, view].T
+            piece = panel[:, view]
+            yield piece @ piece.T, extra[:, view] @ piece.T if len(extra) else 0.0
 
 
 class SparseMatrix(Matrix):
@@ -257,6 +264,8 @@ class SparseMatrix(Matrix):
 
 
 def _total(term: Callable[[slice], np.ndarray], panels: list[slice], work: float) -> np.ndarray:
+    if len(panels) == 1:
+        return term(panels[0])
     return reduce(np.add, threads.run(term, panels, work))
 
 

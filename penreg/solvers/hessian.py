@@ -53,7 +53,7 @@ def products(
                 crosses[task[0], i] += cross
 
     threads.run(accumulate, list(product(range(len(runs)), range(len(teams)))), work)
-    grams, cross = reduce(operator.iadd, grams), np.tensordot(mix, crosses.sum(axis=0), 1)
+    grams, cross = reduce(operator.iadd, grams), np.einsum("sp,rpkj->skj", mix, crosses)
     return (_mixed(mix, grams) if dense else [sum(grams[row > 0]) for row in mix]), cross
 
 

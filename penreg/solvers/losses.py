@@ -25,7 +25,7 @@ LARGEST_GRAM = 3200  # a dense one's side: 80 MB for each sample
 
 
 class Points(NamedTuple):
-    coefs: np.ndarray  # (m, points, k width)
+    coefs: Any  # (m, points, k width), or wide ridge's `DualPaths`
     deviance: np.ndarray  # (points,) of sample 0
     held_out_rss: np.ndarray | None  # (m, points), where least squares has it at hand
 
@@ -270,7 +270,7 @@ class HessianLoss(RowLoss):
         self.shared = self.family.by_row and problem.n >= 12 * self.width
         self.column_cost = size if dense else self.k * self.matrix.entries / problem.n
 
-    @property
+    @cached_property
     def refresh_cost(self) -> float:  # type: ignore[override]
         """From rough nanoseconds for each."""
         n, entries, size = self.problem.n, self.matrix.entries, self.k * self.width
@@ -320,7 +320,7 @@ class HessianLoss(RowLoss):
             which = np.arange(self.m)
             curvature = self.family.curvature(self.y, self.eta[0], self.problem.weights)
             fill_hessians(self.matrix, self.samples, curvature, self.grams)
-            for gram, total in zip(self.grams, self.total):
+            for gram, total in zip(self.grams, self.total.tolist()):
                 gram *= 1 / total
         else:
             for some in self._few_at_a_time(len(which)):

@@ -238,7 +238,8 @@ class Newton:
         slow = state.trusted < 1
         overshot = pending[slow[pending]]
         if iteration > 2:
-            slow |= state.violations[:, 1] > 0.5 * state.violations[:, 0]
+            before, after = state.violations.T
+            slow |= after > np.maximum(0.5 * before, 3 * (iteration < 5))  # else nearly there
         self._retreat(overshot, targets)
         self.debt += len(pending) / self.loss.m * (0.3 if iteration == 1 else 1)
         if len(stale := pending[slow[pending]]):

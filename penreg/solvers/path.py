@@ -15,6 +15,9 @@ from penreg.solvers.problem import Problem
 from penreg.solvers.samples import Samples
 from penreg.solvers.solution import Solution, Stretch, Track, shortened
 from penreg.solvers.walk import Walk, walks
+from penreg.solvers.wide_ridge import DualPaths
+
+FEW_COLUMNS = 64  # which are not worth sorting into those that a path uses and the others
 
 
 class _Record(NamedTuple):
@@ -53,7 +56,7 @@ def solve_path(
     tracks: list[Track] = []
     for record in records:
         stretches = shortened(record.stretches, count)
-        rows = range(record is not records[0], len(stretches[0].coefs))  # sample 0 leads each batch
+        rows = range(record is not records[0], stretches[0].coefs.shape[0])  # sample 0 leads each
         tracks += [tuple((stretch, row) for stretch in stretches) for row in rows]
     return Solution(
         problem, samples, records[-1].lams, lam_max, lams is None and count < grid.POINTS,
@@ -127,11 +130,14 @@ def _record(
 
 def _stretch(walk: Walk, points: Points) -> Stretch:
     problem, scaling = walk.problem, walk.scaling
+    columns = np.arange(problem.matrix.width)
+    if isinstance(points.coefs, DualPaths):
+        return Stretch(columns, points.coefs, points.held_out_rss)
     coefs = points.coefs.reshape(*points.coefs.shape[:2], problem.k, -1)
-    used = (coefs != 0).any(axis=(0, 1, 2))
-    used[: problem.first] = True
-    columns = np.flatnonzero(used)
-    coefs = coefs if used.all() and coefs.shape[1] > 1 else coefs.take(columns, axis=-1)
+    if len(columns) > FEW_COLUMNS:
+        columns = np.flatnonzero((coefs != 0).any(axis=(0, 1, 2)) | (columns < problem.first))
+    if len(columns) < coefs.shape[-1] or coefs.shape[1] == 1:  # one point is the solver's own
+        coefs = coefs.take(columns, axis=-1)
     if problem.family.symmetric:
         # Unpenalized coefficients are known only up to a constant: make them sum to zero.
         free = (scaling.factors[0] == 0) & np.isinf(scaling.lower) & np.isinf(scaling.upper)

@@ -9,7 +9,7 @@ import numpy as np
 
 from penreg import threads
 from penreg.compiled import fortran, kernel
-from penreg.solvers.losses import GramLoss, Loss, Points, ColumnLoss
+from penreg.solvers.losses import ColumnLoss, GramLoss, Loss, Points
 from penreg.solvers.scaling import Scaling
 from penreg.solvers.wide_ridge import solve_wide
 

@@ -17,7 +17,7 @@ class Stretch(NamedTuple):
     """Consecutive points of a batch's paths, on just the matrix columns that they use."""
 
     columns: np.ndarray
-    coefs: np.ndarray  # (samples, points, k, columns)
+    coefs: Any  # (samples, points, k, columns), as an array or as `DualPaths`
     held_out_rss: Any  # (samples, points), or None
 
 
@@ -48,6 +48,8 @@ class Solution:
         if len(track) == 1:
             return track[0][0].columns, track[0][0].coefs[track[0][1]]
         used = np.zeros(self.problem.matrix.width, bool)
+        if all(len(stretch.columns) == len(used) for stretch, _ in track):
+            return track[0][0].columns, np.concatenate([each.coefs[row] for each, row in track])
         for stretch, _ in track:
             used[stretch.columns] = True
         place, done = np.cumsum(used) - 1, 0

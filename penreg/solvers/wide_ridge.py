@@ -5,11 +5,15 @@ tridiagonal, and a few dozen of them usually hold the answer to rounding. Each s
 for all samples and responses together.
 """
 
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
 import numpy as np
 import scipy.linalg
 
 from penreg import threads
-from penreg.solvers.losses import Points, ColumnLoss
+from penreg.matrix import EVERY, Matrix
+from penreg.solvers.losses import ColumnLoss, Points
 
 MOST_CELLS = 2**27  # in all the bases together: 1 GB
 
@@ -66,11 +70,59 @@ class _Run:
         return weights @ vectors.T[kept]
 
 
+class _Dual(NamedTuple):
+    """One sample and response's path: (mix vectors X) scale, with `own` in the `free` columns."""
+
+    mix: np.ndarray
+    vectors: np.ndarray
+    scale: np.ndarray
+    free: np.ndarray
+    own: np.ndarray
+
+    def coefs(self, matrix: Matrix) -> np.ndarray:
+        if not len(self.vectors):
+            coefs = np.zeros((len(self.mix), matrix.width))
+        elif len(self.mix) < len(self.vectors):
+            coefs = matrix.transposed_times(self.mix @ self.vectors)
+        else:
+            coefs = self.mix @ matrix.transposed_times(self.vectors)
+        coefs *= self.scale
+        coefs[:, self.free] = self.own
+        return coefs
+
+
+@dataclass(frozen=True, eq=False)
+class DualPaths:
+    """Stands for an array of coefficients (m, points, k, width), which could far outweigh the
+    data. Only sample 0's are kept; a fold's are seldom asked for, and are made each time."""
+
+    matrix: Matrix
+    duals: list[list[_Dual]]
+    whole: np.ndarray
+
+    @staticmethod
+    def expand(matrix: Matrix, duals: list[_Dual]) -> np.ndarray:
+        paths = [dual.coefs(matrix) for dual in duals]
+        return np.stack(paths, axis=1) if len(paths) > 1 else paths[0][:, None]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.duals), *self.whole.shape
+
+    def __getitem__(self, index: Any) -> Any:
+        """One sample's points, or the first few of all."""
+        s, points = index if isinstance(index, tuple) else (index, EVERY)
+        if s == EVERY:
+            return replace(self, whole=self.whole[points])
+        path = self.expand(self.matrix, self.duals[s]) if s else self.whole
+        return path[: len(self.whole)][points]
+
+
 def solve_wide(
     loss: ColumnLoss, shrink: np.ndarray, free: np.ndarray, l2: np.ndarray, tolerance: float
 ) -> Points | None:
     """`shrink` (m, width) scales the penalized columns, and `free` marks the others."""
-    matrix, k, root = loss.matrix, loss.k, np.sqrt(loss.weights)
+    matrix, k, root, scales = loss.matrix, loss.k, np.sqrt(loss.weights), shrink**2
     columns = [matrix.block(None, np.flatnonzero(each)) for each in free]
     sizes = [loss.rms[s, : loss.width][each] for s, each in enumerate(free)]
     fixed = [part / size * scale[:, None] for part, size, scale in zip(columns, sizes, root)]
@@ -81,28 +133,24 @@ def solve_wide(
             return None
         owner = np.array(going) // k
         vectors = np.array([runs[i].newest for i in going]) * root[owner]
-        images = matrix.times(matrix.transposed_times(vectors) * shrink[owner] ** 2)
+        images = matrix.times(matrix.transposed_times(vectors) * scales[owner])
         work = 4 * len(going) * runs[going[0]].size * matrix.n
         threads.run(lambda pair: runs[pair[0]].advance(pair[1]), list(zip(going, images)), work)
 
-    coefs, rss = np.zeros((*l2.shape, k, loss.width)), np.zeros((k, *l2.shape))
+    rss = np.zeros((k, *l2.shape))
 
-    def finish(i: int) -> None:
-        (s, response), run = divmod(i, k), runs[i]
-        out, residuals = coefs[s, :, response], np.tile(loss.y[response], (l2.shape[1], 1))
-        if run.images:
-            mix = run.mix(l2[s])
-            residuals -= mix @ np.array(run.images)
-            if len(mix) < len(run.images):
-                out[:] = matrix.transposed_times(mix @ run.vectors) * shrink[s] ** 2
-            else:
-                np.matmul(mix, matrix.transposed_times(run.vectors) * shrink[s] ** 2, out=out)
+    def finish(s: int, response: int) -> _Dual:
+        run, residuals = runs[s * k + response], np.tile(loss.y[response], (l2.shape[1], 1))
+        mix = run.mix(l2[s]) if run.images else np.empty((l2.shape[1], 0))
+        residuals -= mix @ np.reshape(run.images, (-1, matrix.n))
         own = residuals * root[s] @ np.linalg.pinv(fixed[s]).T / sizes[s]
-        out[:, free[s]] = own
         residuals -= own @ columns[s].T
         counted = root[s] == 0 if s else True  # the rows left out, or all for the whole data
         rss[response, s] = residuals**2 @ (loss.problem.weights * counted)
+        return _Dual(mix, run.vectors, scales[s], free[s], own)
 
-    threads.run(finish, range(len(runs)), coefs.size * matrix.n / 4)
+    work = l2.size * matrix.n * sum(run.size for run in runs) / loss.m
+    duals = threads.run(lambda s: [finish(s, each) for each in range(k)], range(loss.m), work)
     whole, *folds = rss.sum(axis=0)
-    return Points(coefs.reshape(*l2.shape, -1), whole, np.array([0 * whole, *folds]))
+    paths = DualPaths(matrix, duals, DualPaths.expand(matrix, duals[0]))
+    return Points(paths, whole, np.array([0 * whole, *folds]))

@@ -73,7 +73,9 @@ class ActiveSet(NamedTuple):
         new, old = self.empty(*self.side.shape, capacity), self.order.shape[1]
         new.factor[:, :old, :old], new.order[:, :old] = self.factor[..., :old], self.order
         new.scratch[..., :old] = self.scratch
-        return self._replace(factor=new.factor, order=new.order, scratch=new.scratch, sides=new.sides)
+        return self._replace(
+            factor=new.factor, order=new.order, scratch=new.scratch, sides=new.sides
+        )
 
     def _forget(self, samples: np.ndarray | slice) -> None:
         self.size[samples], self.jitter[samples] = STALE, JITTER
