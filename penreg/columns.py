@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from numba.extending import register_jitable
 
-from penreg.compiled import kernel, struct
+from penreg.compiled import inner, kernel, struct
 
 
 @register_jitable(fastmath={"contract"}, _nrt=False)
@@ -25,6 +25,20 @@ def _gathered_dots(data: np.ndarray, rows: np.ndarray, p: Any, q: Any, r: Any, t
         x, row = data[i], rows[i]
         a, b, c, d = a + x * p[row], b + x * q[row], c + x * r[row], d + x * t[row]
     return a, b, c, d
+
+
+@inner
+def sixteen_dots(columns: Any, vectors: Any) -> tuple[float, ...]:
+    """Each of four vectors with each of four columns, reading them all once."""
+    (x0, x1, x2, x3), (v0, v1, v2, v3) = columns, vectors
+    a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = d0 = d1 = d2 = d3 = 0.0
+    for i in range(min(len(x0), len(v0))):
+        p, q, r, t, a, b, c, d = x0[i], x1[i], x2[i], x3[i], v0[i], v1[i], v2[i], v3[i]
+        a0, a1, a2, a3 = a0 + a * p, a1 + a * q, a2 + a * r, a3 + a * t
+        b0, b1, b2, b3 = b0 + b * p, b1 + b * q, b2 + b * r, b3 + b * t
+        c0, c1, c2, c3 = c0 + c * p, c1 + c * q, c2 + c * r, c3 + c * t
+        d0, d1, d2, d3 = d0 + d * p, d1 + d * q, d2 + d * r, d3 + d * t
+    return a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3, d0, d1, d2, d3
 
 
 @struct
@@ -56,6 +70,13 @@ class Columns(NamedTuple):
             x = data[i]
             a, b, c, d = a + x * p[i], b + x * q[i], c + x * r[i], d + x * t[i]
         return a, b, c, d
+
+    def block_dots(self, js: Any, vectors: np.ndarray, first: int) -> tuple[float, ...]:
+        """Each of vectors[:4, first:] with each of four full columns."""
+        data, starts, v = self.data, self.starts, vectors
+        x0, x1 = data[starts[js[0]] : starts[js[0] + 1]], data[starts[js[1]] :]
+        x2, x3 = data[starts[js[2]] :], data[starts[js[3]] :]
+        return sixteen_dots((x0, x1, x2, x3), (v[0, first:], v[1, first:], v[2, first:], v[3, first:]))
 
     def add(self, j: int, amount: float, vector: np.ndarray) -> None:
         """vector += amount * column j"""
@@ -158,14 +179,7 @@ def thin_dots(columns: np.ndarray, first: int, vectors: np.ndarray, out: np.ndar
         for v in range(0, len(vectors), 4):
             v0, v1 = vectors[v], vectors[min(v + 1, last_v)]
             v2, v3 = vectors[min(v + 2, last_v)], vectors[min(v + 3, last_v)]
-            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = d0 = d1 = d2 = d3 = 0.0
-            for i in range(len(v0)):
-                p, q, r, t, a, b, c, d = x0[i], x1[i], x2[i], x3[i], v0[i], v1[i], v2[i], v3[i]
-                a0, a1, a2, a3 = a0 + a * p, a1 + a * q, a2 + a * r, a3 + a * t
-                b0, b1, b2, b3 = b0 + b * p, b1 + b * q, b2 + b * r, b3 + b * t
-                c0, c1, c2, c3 = c0 + c * p, c1 + c * q, c2 + c * r, c3 + c * t
-                d0, d1, d2, d3 = d0 + d * p, d1 + d * q, d2 + d * r, d3 + d * t
-            sums = (a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3, d0, d1, d2, d3)
+            sums = sixteen_dots((x0, x1, x2, x3), (v0, v1, v2, v3))
             for row in range(min(4, len(vectors) - v)):
                 for column in range(min(4, len(columns) - j)):
                     out[v + row, j + column] = sums[4 * row + column]

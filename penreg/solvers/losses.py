@@ -14,6 +14,7 @@ import scipy.sparse as sp
 
 from penreg import threads
 from penreg.columns import Columns, as_columns
+from penreg.families import Curvature
 from penreg.matrix import EVERY, PANEL, Index, SparseMatrix
 from penreg.solvers.hessian import fill_hessians, hessian, products
 from penreg.solvers.kernels.iterate import State, predict
@@ -349,12 +350,10 @@ class ColumnLoss(RowLoss):
         super().__init__(problem, samples)
         self.weights, self.eta = self.shares(EVERY), self.start[:, :, None] + self.offset
         slopes, image, change = np.zeros((3, self.m, self.k * problem.n))
-        scratch, panel = (
-            np.empty((self.m, 2 * problem.n + 2)),
-            np.zeros((self.m, 8, slopes.shape[1])),
-        )
+        scratch = np.empty((self.m, 2 * problem.n + 2))
+        panel = np.zeros((self.m, 4 if self.matrix.sparse else 16, slopes.shape[1]))
         self.form = ColumnForm(
-            self.matrix.columns, self._curvature(), slopes, image, change, scratch, panel
+            self.matrix.columns, self._curvature(EVERY), slopes, image, change, scratch, panel
         )
         self.column_cost = self.matrix.entries / self.width * (4 if self.matrix.sparse else 1)
         if not self.family.quadratic:
@@ -363,8 +362,9 @@ class ColumnLoss(RowLoss):
     def predictors(self, which: Index) -> np.ndarray:
         return self.eta[which]
 
-    def _curvature(self) -> Any:
-        return self.family.curvature(self.y, self.eta, self.weights)._stacked(self.m)
+    def _curvature(self, which: Index) -> Curvature:
+        eta = self.eta[which]
+        return self.family.curvature(self.y, eta, self.weights[which])._stacked(len(eta))
 
     def evaluate(self, which: np.ndarray, state: State) -> None:
         self.eta[which] = self.offset
@@ -385,8 +385,9 @@ class ColumnLoss(RowLoss):
         state.gradient[which] = self.matrix.transposed_times(slopes).reshape(len(which), -1)
 
     def refresh(self, which: np.ndarray, urgent: bool) -> np.ndarray:
-        self.form = self.form._replace(curvature=self._curvature())
-        return np.arange(self.m)
+        for kept, fresh in zip(self.form.curvature[:4], self._curvature(which)):
+            kept[which] = fresh
+        return which
 
 
 def loss_for(problem: Problem, samples: Samples) -> Loss:

@@ -8,27 +8,12 @@ import numpy as np
 
 from penreg import threads
 from penreg.errors import PenregError
-from penreg.solvers.kernels.active_set import ActiveSet
-from penreg.solvers.kernels.blockwise import Blockwise
-from penreg.solvers.kernels.descent import Descent
-from penreg.solvers.kernels.iterate import (
-    FULL,
-    MEMORY,
-    Accuracy,
-    State,
-    Targets,
-    minimize,
-    review,
-    screen,
-)
-from penreg.solvers.kernels.shrinkage import Separable
-from penreg.solvers.losses import LARGEST_GRAM, ColumnLoss, GramLoss, Loss
+from penreg.solvers.kernels.iterate import MEMORY, Accuracy, State, Targets, review, screen
+from penreg.solvers.losses import ColumnLoss, Loss
+from penreg.solvers.minimizer import Minimizer
 from penreg.solvers.scaling import Scaling
-from penreg.solvers.teams import Teams
 
 INFINITE = 1e150  # an l1 strength that nothing overcomes, and that still multiplies safely
-FIRST_FACTOR = 64  # coordinates that a Cholesky factor has room for until it needs more
-SMALL_FACTOR = 500  # coordinates whose Cholesky factor is always affordable
 PATIENCE = 60  # iterations without a new best before giving up
 
 
@@ -50,64 +35,10 @@ class Newton:
         unit = loss.floor[:, None] * loss.rms  # until the null model gives a better one
         accuracy = Accuracy(unit, loss.rms, scaling.grain, loss.floor, loss.growth)
         self.state = State.empty(accuracy, loss.form.slopes.shape[1])
-        self.teams = Teams(loss) if self._suits_teams() else None
-        self.method = self._descent() if self.teams else self._first_method()
+        self.minimizer = Minimizer(loss, scaling)
         self.caution = 1.0  # the share of the strong rule's threshold that admits a coordinate
         self.debt = 0.0  # iterations lost to stale curvature since it was renewed
         self.curved = self.quadratic or loss.screened
-
-    def _suits_teams(self) -> bool:
-        """Many sparse columns, with the plainest of penalties and curvatures."""
-        loss, problem, penalty = self.loss, self.loss.problem, self.scaling.penalty
-        many = loss.screened and problem.matrix.sparse and loss.width > SMALL_FACTOR
-        plain = not (self.scaling.blocks or penalty.concavity or penalty.bounded)
-        return many and plain and loss.k == 1 and problem.family.by_row
-
-    @property
-    def _capacity(self) -> int:
-        """The side of the largest Cholesky factor to hold, which must not outweigh the data."""
-        loss = self.loss
-        if not loss.screened and loss.column_cost >= loss.width:
-            return self.size
-        entries = loss.k * loss.column_cost * loss.width
-        most = min(self.size, max(int(np.sqrt(entries / 4)), SMALL_FACTOR), 2500)
-        if loss.screened and isinstance(self.penalty, Separable):
-            return min(most, 2 * loss.k * loss.problem.n + 50)
-        return most
-
-    def _first_method(self) -> ActiveSet | Blockwise | Descent:
-        loss, capacity = self.loss, self._capacity
-        if isinstance(self.penalty, Separable):
-            return ActiveSet.empty(loss.m, self.size, max(min(capacity, FIRST_FACTOR), 1))
-        newton_cost = capacity / (20 * loss.column_cost) + loss.screened / 6
-        return Blockwise.empty(self._descent(), min(capacity, LARGEST_GRAM), newton_cost)
-
-    def _roomier_method(self) -> ActiveSet | Descent:
-        """With a Gram matrix, nearly every coordinate is likely to be free in the end."""
-        assert isinstance(self.method, ActiveSet)
-        now, most = self.method.order.shape[1], self._capacity
-        if now >= most:
-            return self._descent()
-        return self.method._grown(min(now * 3 // 2, most) if self.loss.screened else most)
-
-    def _descent(self) -> Descent:
-        loss, problem = self.loss, self.loss.problem
-        coupled = loss.k > 1 and not self.quadratic
-        return Descent.empty(loss.m, loss.k, loss.width, problem.intercept, coupled, self._sweeps)
-
-    @property
-    def _sweeps(self) -> int:
-        """How many to make before returning to Python, which must hear Ctrl-C."""
-        most = 200 if self.teams else 3000  # float32 needs a fresh start sooner
-        return int(np.clip(3e8 / (self.size * self.loss.column_cost + 1), 12, most))
-
-    @property
-    def stride(self) -> int:
-        """How many points to take at once: many only if the quadratic is the whole loss."""
-        if not isinstance(self.loss, GramLoss):
-            return 1
-        most = 100 if isinstance(self.method, ActiveSet) else 16
-        return int(np.clip(8e9 / (self.size**2 * self.loss.column_cost + 1), 10, most))
 
     def restart(self, coefs: np.ndarray, l1: np.ndarray) -> None:
         """Go to these coefficients, ready to solve at `l1`."""
@@ -117,7 +48,7 @@ class Newton:
         np.multiply(state.coefs, scaling.scale > 0, out=state.coefs)
         state.past_coefs[:] = 0
         state.recent[:] = state.coefs != 0
-        self.method._forget(self.everyone)
+        self.minimizer.forget(self.everyone)
         self._screen(self.everyone, np.full_like(l1, INFINITE))
         self.loss.evaluate(self.everyone, state)
         if isinstance(self.loss, ColumnLoss):
@@ -171,9 +102,9 @@ class Newton:
         violations[:] = np.inf
         best, stalled, iteration, last = (0, np.inf), 0, 0, len(targets.tolerance) - 1
         while pending.size:
-            if not self.curved or self.debt >= loss.refresh_cost:
+            if not self.curved or self.debt >= self.minimizer.refresh_cost:
                 self._refresh(self.everyone, urgent=False)
-            self._minimize(pending, targets)
+            self.minimizer.run(pending, state, targets)
             loss.evaluate(pending, state)
             if self.screened:
                 unchecked[pending] = True
@@ -189,31 +120,13 @@ class Newton:
             if self.screened and (self.quadratic or not pending.size):
                 pending = self._check_all(np.flatnonzero(unchecked), targets, horizon)
                 unchecked[:] = False
-            if self.teams and iteration > 20 + 2000 / self._sweeps:  # float32 is not enough here
-                self.teams, self.method = None, self._first_method()
+            self.minimizer.note_delay(iteration)
             if iteration > 5 and pending.size:
                 now = (-targets.solved[pending].min(), violations[pending].max())
                 best, stalled = ((now[0], 0.99 * now[1]), 0) if now < best else (best, stalled + 1)
                 if stalled > PATIENCE:
                     s = pending[violations[pending].argmax()]
                     raise NotConverged(s, min(targets.solved[s], last), now[1])
-
-    def _minimize(self, which: np.ndarray, targets: Targets) -> None:
-        state, margin = self.state, 0.95 if self.quadratic else 0.4
-        while True:
-            work = (
-                state.working_size[which[0]]
-                * (4 * self.loss.column_cost + 100)
-                * len(targets.tolerance)
-            )
-            args = self.method, self.loss.form, self.penalty, state, targets, margin
-            if self.teams:
-                self.teams.descend(which, work, *args)
-                return
-            threads.share(minimize, which, work, *args)
-            if state.status.min() > FULL:
-                return
-            self.method, which = self._roomier_method(), which[state.status[which] == FULL]
 
     def _review(self, which: np.ndarray, targets: Targets, read: bool) -> None:
         work = self.state.working_size[0] * (
@@ -225,10 +138,12 @@ class Newton:
         """Test the coordinates outside the working set. Returns the samples that fail."""
         assert isinstance(self.loss, ColumnLoss)
         self.loss.complete(which, self.state)
+        if 3 * self.state.working_size[0] > 2 * self.size and not self.quadratic:
+            self.caution = 0.0  # the last few cost less than the iterations that they would add
         self._screen(which, horizon * self.caution)
         self._review(which, targets, read=False)
         failed = which[self.state.violations[which, 1] > 1]
-        if self.teams and len(failed):  # a wider set costs less than a new solve
+        if self.minimizer.teams and len(failed):  # a wider set costs less than a new solve
             self.caution *= 0.8
         return failed
 
@@ -262,6 +177,6 @@ class Newton:
     def _refresh(self, which: np.ndarray, urgent: bool) -> None:
         if not self.quadratic:
             which = self.loss.refresh(which, urgent)
-            self.method._forget(which)
+            self.minimizer.forget(which)
         if len(which) == self.loss.m:
             self.debt, self.curved = 0.0, True

@@ -83,7 +83,7 @@ class Walk:
         newton.prepare(self.l1 * horizons[0])
         done = 0
         while done < len(route.lams):
-            now = slice(done, min(done + newton.stride, len(route.lams)))
+            now = slice(done, min(done + newton.minimizer.stride, len(route.lams)))
             horizon = self.l1 * horizons[now.stop]
             coefs = self._solve(route.lams[now], tolerance[now], route.blend[now], horizon)
             wanted, done = route.wanted[now], now.stop

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from penreg.families import FAMILIES
 from penreg.penalties import Penalty
 from penreg.solvers import Problem, Samples, solve_path
-from penreg.solvers.newton import Newton
+from penreg.solvers.minimizer import Minimizer
 
 N, P = 300, 520
 
@@ -17,13 +17,13 @@ N, P = 300, 520
 @pytest.fixture
 def only_in_lockstep(monkeypatch):
     """Or the float64 methods, which take over when it fails, would hide its faults."""
-    first_method = Newton._first_method
+    first_method = Minimizer._first_method
 
     def for_the_intercept_alone(newton):
         assert newton.size <= 1
         return first_method(newton)
 
-    monkeypatch.setattr(Newton, "_first_method", for_the_intercept_alone)
+    monkeypatch.setattr(Minimizer, "_first_method", for_the_intercept_alone)
 
 
 @pytest.mark.parametrize("seed", range(12))

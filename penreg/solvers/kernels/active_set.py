@@ -206,8 +206,11 @@ class ActiveSet(NamedTuple):
             direction[t] *= stretch
         return stretch
 
-    def step(self, form: Any, penalty: Any, state: Any, s: int, l1: float, l2: float) -> None:
-        """Minimize over the free coordinates, fixing those that reach a kink."""
+    def step(self, penalty: Any, state: Any, s: int, l1: float, l2: float) -> None:
+        """Minimize over the free coordinates, fixing those that reach a kink.
+
+        Leaves the `state`'s steps, on the coordinates that it lists as moving, to be projected.
+        """
         u, order, b, g = self.factor[s], self.order[s], state.coefs[s], state.model[s]
         half, direction, stride = self.scratch[s, 0], self.scratch[s, 1], self.factor.shape[2]
         moving, steps = state.moving[s, : self.size[s]], state.steps[s]
@@ -242,10 +245,8 @@ class ActiveSet(NamedTuple):
                     self.remove(s, t)
         for t in range(len(moving)):
             steps[t] += b[moving[t]]
-        form.project(s, moving, steps)
-        state.commit(form, s, 1.0)
 
-    def solve(self, form: Any, penalty: Any, state: Any, s: int, goal: Any) -> int:
+    def solve(self, form: Any, penalty: Any, state: Any, s: int, goal: Any, again: bool) -> int:
         l1, l2, tolerance = goal
         b, g, pulls = state.coefs[s], state.model[s], state.steps[s]
         working, start = (
@@ -254,8 +255,11 @@ class ActiveSet(NamedTuple):
         )
         if start == FULL:
             return FULL
-        for _ in range(100):
-            state.read(form, s)
+        for j in working:
+            g[j] = state.gradient[s, j]
+        for turn in range(100):
+            if turn or not again:
+                state.read(form, s)
             noise, worst_free, worst_fixed = state.noise(s), 0.0, 0.0
             for t in range(len(working)):
                 j = working[t]
@@ -290,7 +294,15 @@ class ActiveSet(NamedTuple):
             for q in range(self.size[s] - 1, known - (worst_free > 1), -1):
                 if self.factor[s, q, q] ** 2 < 100 * JITTER * self.scratch[s, 3, q]:
                     self.remove(s, q)
-            self.step(form, penalty, state, s, l1, l2)
+            moving = state.moving[s, : self.size[s]]
+            self.step(penalty, state, s, l1, l2)
             start = self.size[s]
+            if again and not offered and start == known:  # a plain correction: the caller checks it
+                for j in moving:
+                    slope, ridge = penalty.weights(s, j, b[j], l1, l2)
+                    g[j] = -(slope * self.side[s, j] + ridge * b[j])
+                return SOLVED
+            form.project(s, moving, state.steps[s])
+            state.commit(form, s, 1.0)
             self.wary[s] |= worst_free > 1 and offered > 6 and start < known + offered / 2
         return UNFINISHED

@@ -77,7 +77,7 @@ class Blockwise(NamedTuple):
             b[free[t]] += best * steps[t]
         state.commit(form, s, best)
 
-    def solve(self, form: Any, penalty: Any, state: Any, s: int, goal: Any) -> int:
+    def solve(self, form: Any, penalty: Any, state: Any, s: int, goal: Any, again: bool) -> int:
         spent, count = 0, self.gather(penalty, state, s)
         while spent < self.descent.sweeps:
             cost = 12 + int(self.newton_cost * count)

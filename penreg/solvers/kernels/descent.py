@@ -28,6 +28,7 @@ class Descent(NamedTuple):
     history: np.ndarray  # (m, MEMORY + 1, coordinates), in the working set's order
     system: np.ndarray  # (m, MEMORY + 1, MEMORY)
     info: np.ndarray
+    spent: np.ndarray  # (m,) a count of sweeps
     width: int
     intercept: bool
     coupled: bool  # a step in one class changes the gradient in others
@@ -42,7 +43,7 @@ class Descent(NamedTuple):
         return cls(
             by_coordinate[0], by_coordinate[1], np.zeros((m, k)), owed, by_coordinate[2],
             np.empty((m, MEMORY + 1, k * width)), np.empty((m, MEMORY + 1, MEMORY)),
-            np.empty((m, 1), np.int32), width, intercept, coupled, sweeps,
+            np.empty((m, 1), np.int32), np.zeros(m, int), width, intercept, coupled, sweeps,
         )  # fmt: skip
 
     def _forget(self, samples: np.ndarray | slice) -> None:
@@ -136,7 +137,7 @@ class Descent(NamedTuple):
             for j in working:
                 b[j] = trial[j]
 
-    def solve(self, form: Any, penalty: Any, state: Any, s: int, goal: Any) -> int:
+    def solve(self, form: Any, penalty: Any, state: Any, s: int, goal: Any, again: bool) -> int:
         return self.run(form, penalty, state, s, goal, self.sweeps)
 
     def run(self, form: Any, penalty: Any, state: Any, s: int, goal: Any, sweeps: int) -> int:
@@ -145,6 +146,7 @@ class Descent(NamedTuple):
         kept, worth_a_check = 0, 2.0
         for _ in range(sweeps):
             removed = self.sweep(form, penalty, state, s, goal)
+            self.spent[s] += 1
             if removed <= worth_a_check:
                 state.read(form, s)
                 violation = state.violation(penalty, s, state.model[s], goal)

@@ -168,17 +168,22 @@ def minimize(
     samples: np.ndarray, method: Any, form: Any, penalty: Any, state: State, targets: Targets,
     margin: float,
 ) -> None:  # fmt: skip
-    """Minimize quadratic + penalty on the working set, to `margin` of each tolerance."""
+    """Minimize quadratic + penalty on the working set, to `margin` of each tolerance.
+
+    A method is told when it takes up the last point `again`: the state's gradient is then current.
+    """
     for s in samples:
         b, last = state.coefs[s], len(targets.tolerance) - 1
-        if state.status[s] != FULL:
+        resumed = state.status[s] == FULL
+        if not resumed:
             state.depart(s)
         for point in range(min(targets.solved[s], last), last + 1):
+            again = targets.begun[s] > last and not resumed
             if targets.begun[s] == point:
                 state.guess(form, penalty, s, targets.blend[point])
                 targets.begun[s] += 1
             goal = (targets.l1[s, point], targets.l2[s, point], margin * targets.tolerance[point])
-            state.status[s] = method.solve(form, penalty, state, s, goal)
+            state.status[s] = method.solve(form, penalty, state, s, goal, again)
             if state.status[s] != SOLVED:
                 break
             targets.solved[s] = point + 1

@@ -96,7 +96,7 @@ class ColumnForm(NamedTuple):
     image: np.ndarray
     change: np.ndarray  # of the linear predictors; zero between uses
     scratch: np.ndarray
-    panel: np.ndarray  # (m, 8, k n)
+    panel: np.ndarray  # (m, a multiple of 4, k n)
 
     def locate(self, j: int) -> tuple[int, int]:
         """Where a coordinate's class starts among the rows, and its column."""
@@ -154,9 +154,26 @@ class ColumnForm(NamedTuple):
                 first, column = self.locate(coordinates[low + b])
                 self.x.add(column, 1.0, self.change[s, first:])
                 self.spread(s, panel[b])
-            for a in range(low + count):
-                first, column = self.locate(coordinates[a])
-                for four in range(0, count, 4):
-                    dots = self.x.four_dots(column, panel[four:], first)
-                    for b in range(min(4, count - four)):
-                        out[a, low + four + b] = dots[b]
+            a = 0
+            while a < low + count:
+                a += self.cross(coordinates[a : low + count], panel, count, out[a:], low)
+
+    def cross(self, js: np.ndarray, panel: np.ndarray, count: int, out: np.ndarray, at: int) -> int:
+        """out[a, at + b] = coordinate js[a]'s column with panel[b], for the first coordinate, or
+        the first four if they can be read together. Returns how many."""
+        first, column = self.locate(js[0])
+        together, base = len(js) >= 4 and len(self.x.indices) == 0, js[0] - column
+        for j in js[1:4]:
+            together &= self.locate(j)[0] == first
+        for four in range(0, count, 4):
+            if together:
+                columns = column, js[1] - base, js[2] - base, js[3] - base
+                block = self.x.block_dots(columns, panel[four:], first)
+                for b in range(min(4, count - four)):
+                    for a in range(4):
+                        out[a, at + four + b] = block[4 * b + a]
+            else:
+                dots = self.x.four_dots(column, panel[four:], first)
+                for b in range(min(4, count - four)):
+                    out[0, at + four + b] = dots[b]
+        return 4 if together else 1
