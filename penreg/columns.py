@@ -76,7 +76,9 @@ class Columns(NamedTuple):
         data, starts, v = self.data, self.starts, vectors
         x0, x1 = data[starts[js[0]] : starts[js[0] + 1]], data[starts[js[1]] :]
         x2, x3 = data[starts[js[2]] :], data[starts[js[3]] :]
-        return sixteen_dots((x0, x1, x2, x3), (v[0, first:], v[1, first:], v[2, first:], v[3, first:]))
+        return sixteen_dots(
+            (x0, x1, x2, x3), (v[0, first:], v[1, first:], v[2, first:], v[3, first:])
+        )
 
     def add(self, j: int, amount: float, vector: np.ndarray) -> None:
         """vector += amount * column j"""

@@ -13,3 +13,9 @@ def nearest(name: object, options: Iterable[object]) -> str:
     by_folded = {str(option).casefold(): option for option in options}
     close = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[close[0]]!r}?" if close else ""
+
+
+def check_choice(option: str, value: object, choices: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        allowed = " or ".join(map(repr, choices))
+        raise PenregError(f"{option}= must be {allowed}, not {value!r}.{nearest(value, choices)}")

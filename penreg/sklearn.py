@@ -21,9 +21,8 @@ from sklearn.utils.validation import (
 )
 
 from penreg.design.arrays import column_name
-from penreg.design.blueprint import check_choice
 from penreg.design.table import as_frame, refuse_dask
-from penreg.errors import PenregError
+from penreg.errors import PenregError, check_choice
 from penreg.model.constructors import net_model
 from penreg.results import Fit
 from penreg.results.arguments import numbers

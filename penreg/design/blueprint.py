@@ -16,7 +16,7 @@ from penreg.design.response import Response
 from penreg.design.rows import Screen, numbers_per_row, per_row, read_cells, unclean_columns
 from penreg.design.table import Table, as_frame, refuse_dask
 from penreg.design.values import Factor, as_factor, as_numbers, recode, take
-from penreg.errors import PenregError, nearest
+from penreg.errors import PenregError, check_choice, nearest
 
 
 @dataclass(frozen=True, eq=False)
@@ -268,9 +268,3 @@ def total_offset(parts: list[np.ndarray], screen: Screen) -> np.ndarray | None:
         screen.look("offset", part)
     with np.errstate(all="ignore"):
         return np.sum(parts, axis=0) if parts else None
-
-
-def check_choice(option: str, value: object, choices: tuple[str, ...]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        allowed = " or ".join(map(repr, choices))
-        raise PenregError(f"{option}= must be {allowed}, not {value!r}.{nearest(value, choices)}")

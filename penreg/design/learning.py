@@ -11,7 +11,7 @@ import pandas as pd
 
 from penreg.design import arrays, misreads, tidy
 from penreg.design.assembly import assemble
-from penreg.design.blueprint import Blueprint, check_choice, total_offset
+from penreg.design.blueprint import Blueprint, total_offset
 from penreg.design.evaluation import Learner, Scope
 from penreg.design.expansion import Expansion
 from penreg.design.layout import Variable
@@ -20,7 +20,7 @@ from penreg.design.rows import Rows, Screen, numbers_per_row, unclean_columns
 from penreg.design.syntax import Expression
 from penreg.design.table import Table
 from penreg.design.values import LOGICAL, Factor, as_numbers, is_missing, take
-from penreg.errors import PenregError
+from penreg.errors import PenregError, check_choice
 
 
 @dataclass(eq=False)

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from penreg.design.blueprint import check_choice
-from penreg.errors import PenregError
+from penreg.errors import PenregError, check_choice
 from penreg.memory import require_memory
 from penreg.model.model import Model
 from penreg.progress import Progress

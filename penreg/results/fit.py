@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from penreg.design import Blueprint
-from penreg.design.blueprint import check_choice
-from penreg.errors import PenregError
+from penreg.errors import PenregError, check_choice
 from penreg.report import Summary, summarize_fit
 from penreg.results.arguments import numbers
 from penreg.results.coefficients import Coefficients

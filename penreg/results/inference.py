@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from penreg.design.blueprint import check_choice
-from penreg.errors import PenregError
+from penreg.errors import PenregError, check_choice
 from penreg.inference.controls import Selector
 from penreg.inference.double import estimate, select_controls
 from penreg.inference.estimates import Estimates

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import xlogy
 
+from penreg import threads
+from penreg.matrix import PANEL
+
 
 class RiskSets:
     """The distinct failure times of `y` (time and event), latest first, and who is at risk."""
@@ -16,6 +19,7 @@ class RiskSets:
         self.starts = np.flatnonzero(np.diff(time, prepend=np.inf))
         self.failing = np.add.reduceat(self.failures, self.starts) > 0
         self.times = time[self.starts][self.failing]
+        self.ends = np.append(self.starts[1:], len(time))[self.failing] - 1
 
     def at_each_time(self, values: np.ndarray) -> np.ndarray:
         """Sum `values`, given in `order`, over the rows that end at each failure time."""
@@ -23,7 +27,7 @@ class RiskSets:
 
     def at_risk(self, values: np.ndarray) -> np.ndarray:
         """Sum `values`, given in `order`, over the rows that reach each failure time."""
-        return np.add.reduceat(values, self.starts).cumsum()[self.failing]
+        return values.cumsum(axis=-1).take(self.ends, axis=-1)
 
 
 def partial_deviance(y: np.ndarray, etas: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -31,9 +35,11 @@ def partial_deviance(y: np.ndarray, etas: np.ndarray, weights: np.ndarray) -> np
     sets = RiskSets(y, weights)
     failed = sets.at_each_time(sets.failures)
     logliks = np.empty(len(etas))
-    for i, eta in enumerate(etas):
-        eta = eta[sets.order] - eta.max()
-        logliks[i] = sets.failures @ eta - failed @ np.log(sets.at_risk(sets.weights * np.exp(eta)))
+    for some in threads.slices(len(etas), PANEL / 4 / etas.shape[1]):
+        eta = etas[some].take(sets.order, axis=1)
+        eta -= eta.max(axis=1, keepdims=True)
+        at_risk = sets.at_risk(sets.weights * np.exp(eta))
+        logliks[some] = eta @ sets.failures - np.log(at_risk) @ failed
     return -2 * (logliks + xlogy(failed, failed).sum())
 
 

@@ -261,7 +261,7 @@ class HessianLoss(RowLoss):
     def __init__(self, problem: Problem, samples: Samples, dense: bool) -> None:
         super().__init__(problem, samples)
         size = self.k * self.width
-        self.dense, self.coefs = dense, np.zeros((self.m, self.k, self.width))
+        self.dense, self.coefs = dense, np.zeros((self.m, size))
         self.eta = self.start[:1, :, None] + self.offset
         self.enlargement = self.total[0] / self.total[:, None]  # from `whole` to a sample's shares
         self.grams: Any = (
@@ -298,8 +298,8 @@ class HessianLoss(RowLoss):
     def _evaluate(self, which: np.ndarray, state: State) -> None:
         matrix, count = self.matrix, len(which)
         chosen = EVERY if count == self.m else which
-        coefs = self.coefs[chosen] = state.coefs[chosen].reshape(count, self.k, -1)
-        coefs = coefs.reshape(count * self.k, -1)
+        self.coefs[chosen] = state.coefs[chosen]
+        coefs = state.coefs[chosen].reshape(count * self.k, -1)
 
         def slopes(eta: np.ndarray, rows: slice) -> np.ndarray:
             eta = eta.reshape(count, self.k, -1)

@@ -16,19 +16,16 @@ SMALL_FACTOR = 500  # and for which it is always affordable
 
 
 class Minimizer:
-    """An active set while its factor fits, and descent beyond that.
+    """An active set while its factor has no more than `capacity` coordinates; then descent.
 
-    Descent crawls as a lasso nears interpolation or separation. But on columns that are sparse,
-    grouped or mostly held by an l2 penalty it often beats a factor that outweighs the data.
-    There the minimizer is `thrifty`, until descent proves slow.
+    Descent is quick where columns are sparse, or an l2 penalty holds them apart. Where it proves
+    to crawl, the active set comes back with as large a factor as memory allows.
     """
 
     def __init__(self, loss: Loss, scaling: Scaling) -> None:
         self.loss, self.scaling, self.size = loss, scaling, loss.k * loss.width
         self.quadratic = loss.problem.family.quadratic
-        self.thrifty = bool(
-            loss.problem.matrix.sparse or scaling.blocks or scaling.penalty.alpha < 0.25
-        )
+        self.capacity = self._first_capacity()
         self.teams = Teams(loss) if self._suits_teams() else None
         self.method = self._descent() if self.teams else self._first_method()
 
@@ -45,8 +42,8 @@ class Minimizer:
             if state.status.min() > FULL:
                 break
             self.method, which = self._roomier_method(), which[state.status[which] == FULL]
-        if self.thrifty and self._crawls(state, len(targets.tolerance)):
-            self.thrifty = False
+        if self.capacity < min(self.size, LARGEST_GRAM) and self._crawls(state, targets):
+            self.capacity = min(self.size, LARGEST_GRAM)
             self.method = self._first_method()
 
     def forget(self, which: np.ndarray) -> None:
@@ -79,21 +76,20 @@ class Minimizer:
         plain = not (self.scaling.blocks or penalty.concavity or penalty.bounded)
         return many and plain and loss.k == 1 and problem.family.by_row
 
-    def _capacity(self, thrifty: bool) -> int:
-        """The side of the largest Cholesky factor to hold."""
-        loss = self.loss
-        if not loss.screened and loss.column_cost >= loss.width:
+    def _first_capacity(self) -> int:
+        loss, scaling = self.loss, self.scaling
+        if not loss.screened and loss.column_cost >= loss.width:  # no larger than the Gram matrix
             return self.size
         most = min(self.size, LARGEST_GRAM)
-        if thrifty:
-            entries = loss.k * loss.column_cost * loss.width
+        if loss.problem.matrix.sparse or scaling.blocks or scaling.penalty.alpha < 0.25:
+            entries = loss.k * loss.column_cost * loss.width  # which a factor must not outweigh
             most = min(most, max(int(np.sqrt(entries / 4)), SMALL_FACTOR), 2500)
-        if loss.screened and not self.scaling.blocks:
+        if loss.screened and not scaling.blocks:
             return min(most, 2 * loss.k * loss.problem.n + 50)
         return most
 
     def _first_method(self) -> ActiveSet | Blockwise | Descent:
-        loss, capacity = self.loss, self._capacity(self.thrifty)
+        loss, capacity = self.loss, self.capacity
         if not self.scaling.blocks:
             return ActiveSet.empty(loss.m, self.size, max(min(capacity, FIRST_FACTOR), 1))
         newton_cost = capacity / (20 * loss.column_cost) + loss.screened / 6
@@ -102,20 +98,20 @@ class Minimizer:
     def _roomier_method(self) -> ActiveSet | Descent:
         """With a dense Gram matrix, nearly every coordinate is likely to be free in the end."""
         assert isinstance(self.method, ActiveSet)
-        now, most = self.method.order.shape[1], self._capacity(self.thrifty)
+        now, most = self.method.order.shape[1], self.capacity
         if now >= most:
             return self._descent()
         gradual = self.loss.screened or most < self.size
         return self.method._grown(min(now * 3 // 2, most) if gradual else most)
 
-    def _crawls(self, state: State, points: int) -> bool:
+    def _crawls(self, state: State, targets: Targets) -> bool:
         """Whether descent has just taken thrice as long as a factor would, and one would fit."""
         if not isinstance(self.method, Descent):
             return False
-        sweeps, self.method.spent[:] = self.method.spent.mean() / points, 0
+        sweeps, self.method.spent[:] = self.method.spent.mean() / len(targets.tolerance), 0
         free, cost = np.count_nonzero(state.coefs[0]), self.loss.column_cost
         worth = free / 200 * (1 + free / (3 * cost)) + 2 * free / cost
-        return sweeps > 10 + 3 * worth and min(1.2 * free, self.size) <= self._capacity(False)
+        return sweeps > 10 + 3 * worth and min(1.2 * free, self.size) <= LARGEST_GRAM
 
     def _descent(self) -> Descent:
         loss, problem = self.loss, self.loss.problem

@@ -149,7 +149,7 @@ def solve_wide(
         rss[response, s] = residuals**2 @ (loss.problem.weights * counted)
         return _Dual(mix, run.vectors, scales[s], free[s], own)
 
-    work = l2.size * matrix.n * sum(run.size for run in runs) / loss.m
+    work = l2.shape[1] * matrix.n * sum(run.size for run in runs)
     duals = threads.run(lambda s: [finish(s, each) for each in range(k)], range(loss.m), work)
     whole, *folds = rss.sum(axis=0)
     paths = DualPaths(matrix, duals, DualPaths.expand(matrix, duals[0]))

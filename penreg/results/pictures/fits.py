@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from penreg.design.blueprint import check_choice
-from penreg.errors import PenregError
+from penreg.errors import PenregError, check_choice
 from penreg.report import plots
 from penreg.results.arguments import check_names, whole_number
 from penreg.results.origin import Origin

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from penreg.design.blueprint import check_choice
-from penreg.errors import PenregError
+from penreg.errors import PenregError, check_choice
 from penreg.report import plots
 from penreg.report.facts import DecompositionFacts
 from penreg.report.overview import CRITERIA

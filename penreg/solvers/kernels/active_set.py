@@ -70,7 +70,8 @@ class ActiveSet(NamedTuple):
         )
 
     def _grown(self, capacity: int) -> "ActiveSet":
-        new, old = self.empty(*self.side.shape, capacity), self.order.shape[1]
+        (m, coordinates), old = self.side.shape, self.order.shape[1]
+        new = self.empty(m, coordinates, capacity)
         new.factor[:, :old, :old], new.order[:, :old] = self.factor[..., :old], self.order
         new.scratch[..., :old] = self.scratch
         return self._replace(
