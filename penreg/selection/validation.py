@@ -14,7 +14,7 @@ from penreg.selection.rules import Losses
 from penreg.selection.survival import partial_deviance
 from penreg.solvers import Problem
 
-BATCH_CELLS = 2**20  # predictions held at once
+BATCH_CELLS = 2**18  # predictions held at once
 
 
 class Trace(Protocol):

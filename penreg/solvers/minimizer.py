@@ -1,10 +1,13 @@
 """Choose the method that minimizes penalty + quadratic, and change it when it stops serving."""
 
+from typing import Any
+
 import numpy as np
 
 from penreg import threads
 from penreg.solvers.kernels.active_set import ActiveSet
 from penreg.solvers.kernels.blockwise import Blockwise
+from penreg.solvers.kernels.conjugate import Conjugate
 from penreg.solvers.kernels.descent import Descent
 from penreg.solvers.kernels.iterate import FULL, State, Targets, minimize
 from penreg.solvers.losses import LARGEST_GRAM, GramLoss, Loss
@@ -27,7 +30,7 @@ class Minimizer:
         self.quadratic = loss.problem.family.quadratic
         self.capacity = self._first_capacity()
         self.teams = Teams(loss) if self._suits_teams() else None
-        self.method = self._descent() if self.teams else self._first_method()
+        self.method: Any = self._descent() if self.teams else self._first_method()
 
     def run(self, which: np.ndarray, state: State, targets: Targets) -> None:
         margin = 0.95 if self.quadratic else 0.4
@@ -88,27 +91,28 @@ class Minimizer:
             return min(most, 2 * loss.k * loss.problem.n + 50)
         return most
 
-    def _first_method(self) -> ActiveSet | Blockwise | Descent:
+    def _first_method(self) -> ActiveSet | Blockwise:
         loss, capacity = self.loss, self.capacity
         if not self.scaling.blocks:
             return ActiveSet.empty(loss.m, self.size, max(min(capacity, FIRST_FACTOR), 1))
         newton_cost = capacity / (20 * loss.column_cost) + loss.screened / 6
         return Blockwise.empty(self._descent(), min(capacity, LARGEST_GRAM), newton_cost)
 
-    def _roomier_method(self) -> ActiveSet | Descent:
+    def _roomier_method(self) -> ActiveSet | Conjugate:
         """With a dense Gram matrix, nearly every coordinate is likely to be free in the end."""
         assert isinstance(self.method, ActiveSet)
         now, most = self.method.order.shape[1], self.capacity
         if now >= most:
-            return self._descent()
+            return Conjugate.empty(self._descent())
         gradual = self.loss.screened or most < self.size
         return self.method._grown(min(now * 3 // 2, most) if gradual else most)
 
     def _crawls(self, state: State, targets: Targets) -> bool:
         """Whether descent has just taken thrice as long as a factor would, and one would fit."""
-        if not isinstance(self.method, Descent):
+        if not isinstance(self.method, Conjugate):
             return False
-        sweeps, self.method.spent[:] = self.method.spent.mean() / len(targets.tolerance), 0
+        spent = self.method.descent.spent
+        sweeps, spent[:] = spent.mean() / len(targets.tolerance), 0
         free, cost = np.count_nonzero(state.coefs[0]), self.loss.column_cost
         worth = free / 200 * (1 + free / (3 * cost)) + 2 * free / cost
         return sweeps > 10 + 3 * worth and min(1.2 * free, self.size) <= LARGEST_GRAM

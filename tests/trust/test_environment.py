@@ -85,6 +85,19 @@ def test_a_tall_fit_and_its_summary_hold_one_copy_of_the_design(more):
         assert peak(lambda: pr.lasso(x=x, y=y).fit().summary()) < 1.5 * x.nbytes
 
 
+def test_a_tall_logistic_fit_holds_little_for_each_fold():
+    x, y = regression(150_000, 20)
+    with threadpool_limits(1):
+        assert peak(lambda: pr.lasso(x=x, y=y > 0).cv(lams=[0.1, 0.01])) < 2 * x.nbytes
+
+
+@pytest.mark.parametrize("model", [pr.lasso, pr.ridge])
+def test_a_wide_fit_holds_little_for_each_fold(model):
+    x, y = regression(300, 6_000)
+    with threadpool_limits(1):
+        assert peak(lambda: model(x=x, y=y).fit()) < 3 * x.nbytes
+
+
 def test_sparse_data_is_never_made_dense():
     rng, (n, p) = np.random.default_rng(0), (4_000, 8_000)
     cells = rng.integers(n, size=20_000), rng.integers(p, size=20_000)
@@ -95,15 +108,15 @@ def test_sparse_data_is_never_made_dense():
 
 def test_a_first_run_says_why_it_waits_and_needs_nowhere_to_write():
     code = """
-import tempfile, numpy as np
+import gc, tempfile, numpy as np
 
 def refuse(*args, **options):
     raise PermissionError
 
 tempfile.TemporaryFile = refuse  # how numba tries each folder for its cache
 from penreg.solvers.ridge import solve_shifted
-print(solve_shifted(np.eye(2), np.array([[2.0, 4.0]]), np.ones(1)).ravel())
+print(solve_shifted(np.eye(2), np.array([[2.0, 4.0]]), np.ones(1)).ravel(), gc.isenabled())
 """
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert run.stdout == "[1. 2.]\n"
+    assert run.stdout == "[1. 2.] True\n"
     assert "compiling" in run.stderr

@@ -298,7 +298,8 @@ class ActiveSet(NamedTuple):
             moving = state.moving[s, : self.size[s]]
             self.step(penalty, state, s, l1, l2)
             start = self.size[s]
-            if again and not offered and start == known:  # a plain correction: the caller checks it
+            if again and not offered and start == known and penalty.gamma == np.inf:
+                # That step was exact, and the caller is about to measure the gradient anyway.
                 for j in moving:
                     slope, ridge = penalty.weights(s, j, b[j], l1, l2)
                     g[j] = -(slope * self.side[s, j] + ridge * b[j])

@@ -137,9 +137,6 @@ class Descent(NamedTuple):
             for j in working:
                 b[j] = trial[j]
 
-    def solve(self, form: Any, penalty: Any, state: Any, s: int, goal: Any, again: bool) -> int:
-        return self.run(form, penalty, state, s, goal, self.sweeps)
-
     def run(self, form: Any, penalty: Any, state: Any, s: int, goal: Any, sweeps: int) -> int:
         working, b = state.working[s, : state.working_size[s]], state.coefs[s]
         self.measure(form, state, s)
