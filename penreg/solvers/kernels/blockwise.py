@@ -51,7 +51,7 @@ class Blockwise(NamedTuple):
         t = 0
         while t < count:
             block = free[t : t + penalty.extent(free[t])]
-            penalty.expand(s, block, b, l1, l2, h, steps, t)
+            penalty.expand(s, block, b, state.model[s], l1, l2, h, steps, t)
             t += len(block)
         dposv((LOWER, count, 1, h, h.shape[1], steps, count, info))
         if info[0] != 0:

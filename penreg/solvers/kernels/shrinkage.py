@@ -194,13 +194,19 @@ class Grouped(NamedTuple):
         return self.factors[s, js[0]] * squares * (l1 / both + l2 / 2)
 
     def expand(
-        self, s: int, js: np.ndarray, b: np.ndarray, l1: float, l2: float, hessian: np.ndarray,
-        right: np.ndarray, at: int,
+        self, s: int, js: np.ndarray, b: np.ndarray, g: np.ndarray, l1: float, l2: float,
+        hessian: np.ndarray, right: np.ndarray, at: int,
     ) -> None:  # fmt: skip
-        """Add a non-zero block's Hessian at `at`, and take its gradient from `right`."""
+        """Add a non-zero block's Hessian at `at`, and take its gradient from `right`.
+
+        The norm has no curvature along b, so among dependent columns a step could run far past
+        zero. It is lent enough to hold the step to about b's own length.
+        """
         factor, size, offset = self.factors[s, js[0]], len(js), self.offsets[js[0]]
         if factor == 0:
             return
+        lent = self.excess(s, js, b, g, l1, l2) / self.lead_scale(s, js)
+        straight = max(factor * l1 - lent, 0.0)
         norm, pull = self.position(s, js, b), self.scratch[s, 1]
         for a in range(size):
             self.scratch[s, 3, a] = self.scratch[s, 0, a]
@@ -213,7 +219,7 @@ class Grouped(NamedTuple):
                 for i in range(size * (offset >= 0)):
                     root = self.roots[s, 0, offset + i :]
                     metric += root[a * size] * root[c * size]
-                entry = weight * metric - factor * l1 * pull[a] * pull[c] / norm**3
+                entry = weight * metric - straight * pull[a] * pull[c] / norm**3
                 hessian[at + a, at + c] += entry * self.scale[s, js[a]] * self.scale[s, js[c]]
 
     def follow(self, s: int, j: int, b: float, guess: float) -> float:
