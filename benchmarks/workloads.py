@@ -32,6 +32,9 @@ SPECS = {
     "poisson": Spec(20_000, 100, target=5, family="poisson"),
     "multinomial": Spec(2_000, 100, target=2, family="multinomial"),
     "cox": Spec(2_000, 200, target=2.2, family="cox"),
+    "square": Spec(600, 580, target=2),
+    "logit-square": Spec(1_000, 1_000, target=2, family="binomial"),
+    "logit-ridge": Spec(200, 5_000, target=2, family="binomial", alpha=0.0),
 }
 
 
