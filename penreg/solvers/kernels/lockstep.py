@@ -48,6 +48,7 @@ class Lockstep(NamedTuple):
     table: np.ndarray
     tallies: np.ndarray
     history: np.ndarray  # the last sweeps' steps, and then the changes that they led to
+    mixes: np.ndarray  # how much of each sweep those steps hold, as `leap` combines them
     columns: np.ndarray  # those that the table lists
     places: np.ndarray  # and each one's place in it
     units: np.ndarray  # (2, LANES): of slopes, and of curvature
@@ -57,7 +58,7 @@ class Lockstep(NamedTuple):
         width = len(x.starts) - 1
         columns, places = np.zeros((2, width), np.uint32)
         tables = aligned(x.height, 2), aligned(width, 9), aligned(1, 2), aligned(2 * MEMORY, width)
-        return cls(x, *tables, columns, places, np.ones((2, LANES)))
+        return cls(x, *tables, aligned(MEMORY, MEMORY), columns, places, np.ones((2, LANES)))
 
     def unite(self, samples: np.ndarray, state: Any, first: int) -> int:
         """List the columns from `first` on that any sample works on. Returns how many."""
@@ -120,12 +121,16 @@ class Lockstep(NamedTuple):
             b[0] -= step * descent.centre[s, j]
             state.model[s, j] += entry[SLOPE, lane] * unit * rms[j]
 
+    def entries(self, t: int) -> range:
+        """Where coordinate t's column lies. Unsigned indices spare a check for each entry."""
+        j = self.columns[t]
+        return range(np.uint64(self.x.starts[j]), np.uint64(self.x.starts[j + 1]))
+
     def push(self, t: int, step: Any) -> None:
         """Carry a step in coordinate t to the rows."""
-        x, j = self.x, self.columns[t]
-        data, at = x.data[x.starts[j] : x.starts[j + 1]], x.indices[x.starts[j] :]
-        for i in range(len(data)):
-            store(self.rows, at[i], ETA, load(self.rows, at[i], ETA) + every(data[i]) * step)
+        data, at = self.x.data, self.x.indices
+        for i in self.entries(t):
+            store(self.rows, at[i], ETA, load(self.rows, at[i], ETA) + step * data[i])
         mean = load(self.tallies, 0, MEAN) + step * load(self.table, t, CENTRE)
         store(self.tallies, 0, MEAN, mean)
 
@@ -136,14 +141,15 @@ class Lockstep(NamedTuple):
 
     def glide(self, count: int, slot: int) -> bool:
         """Relax each coordinate once, and keep that in the history. Says if all were optimal."""
-        x, rows, table, zero = self.x, self.rows, self.table, every(0)
+        data, at, rows, table, zero = self.x.data, self.x.indices, self.rows, self.table, every(0)
         worst = zero
         for t in range(count):
-            j = self.columns[t]
-            data, at = x.data[x.starts[j] : x.starts[j + 1]], x.indices[x.starts[j] :]
             slope = zero - load(table, t, CENTRE) * load(self.tallies, 0, MEAN)
-            for i in range(len(data)):
-                slope = slope + every(data[i]) * load(rows, at[i], WEIGHT) * load(rows, at[i], ETA)
+            other = zero  # two sums in turn, so that neither waits for the last
+            for i in self.entries(t):
+                weighted = load(rows, at[i], WEIGHT) * load(rows, at[i], ETA)
+                slope, other = other + weighted * data[i], slope
+            slope = slope + other
             store(table, t, SLOPE, slope)
             change, to_zero = load(table, t, CHANGE), load(table, t, TO_ZERO)
             fall, reach = zero - slope - load(table, t, RIDGE) * change, load(table, t, REACH)
@@ -162,22 +168,27 @@ class Lockstep(NamedTuple):
         return optimal
 
     def overlap(self, count: int, a: int, c: int) -> Any:
-        total = every(0)
+        total = other = every(0)
         for t in range(count):
-            total = total + load(self.history, a, t) * load(self.history, c, t)
-        return total
+            total, other = other + load(self.history, a, t) * load(self.history, c, t), total
+        return total + other
 
     def deduct(self, count: int, a: int, c: int, share: Any) -> None:
-        """From sweep a of the history, take a share of sweep c."""
-        for half in range(0, 2 * MEMORY, MEMORY):
-            for t in range(count):
-                left = load(self.history, half + a, t) - share * load(self.history, half + c, t)
-                store(self.history, half + a, t, left)
+        """From sweep a's steps, take a share of sweep c's."""
+        history, mixes = self.history, self.mixes
+        for t in range(count):
+            store(history, a, t, load(history, a, t) - share * load(history, c, t))
+        for sweep in range(MEMORY):
+            store(mixes, a, sweep, load(mixes, a, sweep) - share * load(mixes, c, sweep))
 
     def leap(self, count: int) -> None:
         """Go to the mix of the last sweeps whose steps best cancel, found by Gram-Schmidt."""
-        last, table, zero = MEMORY - 1, self.table, every(0)
-        least = self.overlap(count, last, last) * every(1e-9) + every(1e-30)
+        last, zero = MEMORY - 1, every(0)
+        table, history, mixes = self.table, self.history, self.mixes
+        least = self.overlap(count, last, last) * 1e-9 + 1e-30
+        for a in range(MEMORY):
+            for c in range(MEMORY):
+                store(mixes, a, c, every(a == c))
         for a in range(last):
             self.deduct(count, a, last, every(1))
         for a in range(last):
@@ -188,7 +199,9 @@ class Lockstep(NamedTuple):
         for t in range(count):
             to_zero = load(table, t, TO_ZERO)
             side = (load(table, t, CHANGE) - to_zero) * every(HUGE)  # which it may not leave
-            mix = load(self.history, MEMORY + last, t)
+            mix = end = load(history, MEMORY + last, t)
+            for sweep in range(last):
+                mix = mix + load(mixes, last, sweep) * (load(history, MEMORY + sweep, t) - end)
             new = _clamp(mix, to_zero + min(side, zero), to_zero + max(side, zero))
             store(table, t, CHANGE, new)
             self.push(t, new)

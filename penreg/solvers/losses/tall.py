@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from penreg import threads
-from penreg.matrix import EVERY, Index
+from penreg.matrix import EVERY, TINY, Index
 from penreg.solvers.hessian import fill_hessians, hessian
 from penreg.solvers.kernels.iterate import State
 from penreg.solvers.losses.base import Loss, gram_columns, gram_form
@@ -100,10 +100,15 @@ class HessianLoss(RowLoss):
 
     def _renew(self, which: np.ndarray) -> None:
         """Give these samples Hessians of their own."""
+        matrix, eta, shares = self.matrix, self.predictors(which), self.shares(which)
+        if matrix.entries < TINY and self.dense and self.k == 1 and self.family.by_row:
+            x = matrix.block(None, None)  # so small that Python's part would outweigh the sums
+            self.grams[which] = x.T * self.family.curvature(self.y, eta, shares).diagonal @ x
+            return
 
         def one(task: tuple[int, np.ndarray, np.ndarray]) -> None:
             s, *at = task
             self.grams[s] = hessian(self.matrix, self.family.curvature(self.y, *at), self.dense)
 
         work = len(which) * self.matrix.entries * self.width / 4
-        threads.run(one, list(zip(which, self.predictors(which), self.shares(which))), work)
+        threads.run(one, list(zip(which, eta, shares)), work)
