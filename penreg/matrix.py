@@ -264,8 +264,6 @@ class SparseMatrix(Matrix):
 
 
 def _total(term: Callable[[slice], np.ndarray], panels: list[slice], work: float) -> np.ndarray:
-    if len(panels) == 1:
-        return term(panels[0])
     return reduce(np.add, threads.run(term, panels, work))
 
 

@@ -1,7 +1,7 @@
 """Functions that only compiled code calls. They become part of each kernel that uses them.
 
 numba's own `register_jitable` optimizes a function and emits its machine code, and does both
-again for each function that calls it. That doubles the wait on the first run.
+again for each function that calls it. That makes the first run about a quarter longer.
 """
 
 from collections.abc import Callable

@@ -26,8 +26,9 @@ class Minimizer:
     """
 
     def __init__(self, loss: Loss, scaling: Scaling) -> None:
-        self.loss, self.scaling, self.size = loss, scaling, loss.k * loss.width
+        self.loss, self.scaling, self.size = loss, scaling, loss.size
         self.quadratic = loss.problem.family.quadratic
+        self.most_capacity = min(self.size, LARGEST_GRAM)
         self.capacity = self._first_capacity()
         self.teams = Teams(loss) if self._suits_teams() else None
         self.method: Any = self._descent() if self.teams else self._first_method()
@@ -45,8 +46,8 @@ class Minimizer:
             if state.status.min() > FULL:
                 break
             self.method, which = self._roomier_method(), which[state.status[which] == FULL]
-        if self.capacity < min(self.size, LARGEST_GRAM) and self._crawls(state, targets):
-            self.capacity = min(self.size, LARGEST_GRAM)
+        if self.capacity < self.most_capacity and self._crawls(state, targets):
+            self.capacity = self.most_capacity
             self.method = self._first_method()
 
     def forget(self, which: np.ndarray) -> None:
@@ -83,7 +84,7 @@ class Minimizer:
         loss, scaling = self.loss, self.scaling
         if not loss.screened and loss.column_cost >= loss.width:  # no larger than the Gram matrix
             return self.size
-        most = min(self.size, LARGEST_GRAM)
+        most = self.most_capacity
         if loss.problem.matrix.sparse or scaling.blocks or scaling.penalty.alpha < 0.25:
             entries = loss.k * loss.column_cost * loss.width  # which a factor must not outweigh
             most = min(most, max(int(np.sqrt(entries / 4)), SMALL_FACTOR), 2500)

@@ -30,7 +30,6 @@ class Newton:
         self.screened = screened and loss.screened
         self.loss, self.scaling, self.penalty = loss, scaling, scaling.kernel
         self.everyone = np.arange(loss.m)
-        self.size = loss.k * loss.width
         self.quadratic = loss.problem.family.quadratic
         unit = loss.floor[:, None] * loss.rms  # until the null model gives a better one
         accuracy = Accuracy(unit, loss.rms, scaling.grain, loss.floor, loss.growth)
@@ -76,7 +75,7 @@ class Newton:
     def _screen(self, which: np.ndarray, l1: np.ndarray) -> None:
         l1 = l1 if self.screened else np.zeros_like(l1)
         sequence = self.scaling.sequence
-        threads.share(screen, which, 10 * self.size, self.penalty, self.state, sequence, l1)
+        threads.share(screen, which, 10 * self.loss.size, self.penalty, self.state, sequence, l1)
 
     def solve(
         self, l1: np.ndarray, l2: np.ndarray, tolerance: np.ndarray, blend: np.ndarray,
@@ -93,7 +92,7 @@ class Newton:
     ) -> Targets:
         m, points = l1.shape
         solved, begun = np.zeros((2, m), int)
-        path = np.empty((m, points - 1, self.size))
+        path = np.empty((m, points - 1, self.loss.size))
         return Targets(l1, l2, tolerance, blend.reshape(points, MEMORY), solved, begun, path)
 
     def _converge(self, targets: Targets, horizon: np.ndarray) -> None:
@@ -138,7 +137,7 @@ class Newton:
         """Test the coordinates outside the working set. Returns the samples that fail."""
         assert isinstance(self.loss, ColumnLoss)
         self.loss.complete(which, self.state)
-        if 3 * self.state.working_size[0] > 2 * self.size and not self.quadratic:
+        if 3 * self.state.working_size[0] > 2 * self.loss.size and not self.quadratic:
             self.caution = 0.0  # the last few cost less than the iterations that they would add
         self._screen(which, horizon * self.caution)
         self._review(which, targets, read=False)

@@ -76,7 +76,7 @@ def first_to_enter(
     with threads.team(), Progress(samples.m, "Resampling") as progress:
         for walk in walks(problem, penalty, samples):
             seen, scaling = np.zeros((len(walk.numbers), problem.p), bool), walk.scaling
-            weight = (scaling.deviation * (scaling.factors > 0))[:, None]
+            weight = (scaling.deviation() * (scaling.factors > 0))[:, None]
             # Half-samples of noise have steeper gradients than the whole, so start higher.
             lams = grid.default_grid(2 * walk.lam_max, problem.n, problem.p, grid.POINTS + 20)
             for points in walk.points(lams, tol):

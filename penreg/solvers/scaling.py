@@ -4,7 +4,7 @@ import numpy as np
 
 from penreg import threads
 from penreg.errors import PenregError
-from penreg.matrix import PANEL
+from penreg.matrix import EVERY, PANEL
 from penreg.penalties import Penalty
 from penreg.solvers.groups import Blocks
 from penreg.solvers.kernels.shrinkage import Grouped, Separable
@@ -19,7 +19,7 @@ class Scaling:
 
     def __init__(self, loss: Loss, penalty: Penalty) -> None:
         self.loss, self.penalty = loss, penalty
-        self.scale = self.deviation if penalty.standardize else np.sign(self.deviation)
+        self.scale = self.deviation() if penalty.standardize else np.sign(self.deviation())
         self.intercepts = np.arange(loss.k * loss.problem.first) * loss.width
         self.scale[:, self.intercepts] = 1
         self.factors = self._by_coordinate(penalty.rescaled_factors, 0)[None]
@@ -37,12 +37,11 @@ class Scaling:
         else:
             bend = penalty.concavity or (np.inf, 0.0)
             self.kernel = Separable(self.scale, self.factors, self.lower, self.upper, *bend)
-            self.sequence = np.arange(loss.k * loss.width, dtype=np.uint32)
+            self.sequence = np.arange(loss.size, dtype=np.uint32)
             self.grain = loss.rms
 
-    @property
-    def deviation(self) -> np.ndarray:
-        return np.tile(np.sqrt(self.loss.variance), self.loss.k)
+    def deviation(self, samples: int | slice = EVERY) -> np.ndarray:
+        return np.tile(np.sqrt(self.loss.variance[samples]), self.loss.k)
 
     def _blocks(self) -> Blocks | None:
         loss, penalty = self.loss, self.penalty
@@ -79,12 +78,11 @@ class Scaling:
         Unstandardized columns are also held to the bound that standardized ones would have.
         An error in the intercept's gradient passes into the others' through their means.
         """
-        loss = self.loss
-        deviation = np.tile(np.sqrt(loss.variance[0]), loss.k)
+        loss, deviation = self.loss, self.deviation(0)
         standard = np.max(np.abs(gradient[deviation > 0]) / deviation[deviation > 0], initial=0)
         own = 0.8 * min(steepest, standard)
         for some in threads.slices(loss.m, PANEL / 4 / (out.shape[1] + 1)):
-            scale, deviation = self.scale[some], np.tile(np.sqrt(loss.variance[some]), loss.k)
+            scale, deviation = self.scale[some], self.deviation(some)
             unit = 0.8 * np.minimum(steepest * scale, standard * deviation)
             if len(self.intercepts):
                 mean = np.abs(np.tile(loss.mean[some], loss.k))

@@ -19,9 +19,9 @@ def only_in_lockstep(monkeypatch):
     """Or the float64 methods, which take over when it fails, would hide its faults."""
     first_method = Minimizer._first_method
 
-    def for_the_intercept_alone(newton):
-        assert newton.size <= 1
-        return first_method(newton)
+    def for_the_intercept_alone(minimizer):
+        assert minimizer.size <= 1
+        return first_method(minimizer)
 
     monkeypatch.setattr(Minimizer, "_first_method", for_the_intercept_alone)
 

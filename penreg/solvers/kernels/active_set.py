@@ -256,10 +256,11 @@ class ActiveSet(NamedTuple):
         )
         if start == FULL:
             return FULL
-        for j in working:
-            g[j] = state.gradient[s, j]
         for turn in range(100):
-            if turn or not again:
+            if again and turn == 0:
+                for j in working:
+                    g[j] = state.gradient[s, j]
+            else:
                 state.read(form, s)
             noise, worst_free, worst_fixed = state.noise(s), 0.0, 0.0
             for t in range(len(working)):
@@ -299,7 +300,7 @@ class ActiveSet(NamedTuple):
             self.step(penalty, state, s, l1, l2)
             start = self.size[s]
             if again and not offered and start == known and penalty.gamma == np.inf:
-                # That step was exact, and the caller is about to measure the gradient anyway.
+                # That step met no kink, and the caller is about to measure the gradient anyway.
                 for j in moving:
                     slope, ridge = penalty.weights(s, j, b[j], l1, l2)
                     g[j] = -(slope * self.side[s, j] + ridge * b[j])

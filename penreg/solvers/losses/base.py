@@ -41,6 +41,7 @@ class Loss:
     def __init__(self, problem: Problem, samples: Samples) -> None:
         self.problem, self.samples = problem, samples
         self.m, self.k, self.width = samples.m, problem.k, problem.matrix.width
+        self.size = self.k * self.width  # coordinates
 
     @cached_property
     def rms(self) -> np.ndarray:

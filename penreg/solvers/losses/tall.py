@@ -25,7 +25,7 @@ class HessianLoss(RowLoss):
 
     def __init__(self, problem: Problem, samples: Samples, dense: bool) -> None:
         super().__init__(problem, samples)
-        size = self.k * self.width
+        size = self.size
         self.dense, self.coefs = dense, np.zeros((self.m, size))
         self.eta = self.start[:1, :, None] + self.offset
         self.enlargement = self.total[0] / self.total[:, None]  # from `whole` to a sample's shares
@@ -39,7 +39,7 @@ class HessianLoss(RowLoss):
     @cached_property
     def refresh_cost(self) -> float:  # type: ignore[override]
         """From rough nanoseconds for each."""
-        n, entries, size = self.problem.n, self.matrix.entries, self.k * self.width
+        n, entries, size = self.problem.n, self.matrix.entries, self.size
         slow = 12 if self.matrix.sparse else 1
         step = (
             self.m * (self.k * (0.07 * slow * entries + 6 * n) + 0.6 * size * self.column_cost)
